@@ -1,0 +1,55 @@
+# Plain `make` only builds. The targets that say so first install what is missing.
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+C_FILES = $(shell find src tests bench -name '*.[ch]')
+# Debian's Python, which sees Debian's packages.
+PYTHON ?= /usr/bin/python3
+SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
+	-Dc_args=-fno-sanitize-recover=all
+
+.PHONY: all run test sanitized lint format bench clean
+
+all: build/build.ninja
+	@ninja -C build ioverdict
+
+build/build.ninja:
+	meson setup build
+
+build-sanitize/build.ninja:
+	meson setup build-sanitize $(SANITIZE) -Dwerror=true
+
+run:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory all
+	build/ioverdict run $(ARGS)
+
+test:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory all sanitized
+	meson test -C build-sanitize --print-errorlogs
+	$(PYTHON) -m pytest $(ARGS)
+
+sanitized: build-sanitize/build.ninja
+	@ninja -C build-sanitize
+
+lint:
+	@scripts/install-packages build test lint
+	@$(MAKE) --no-print-directory build/build.ninja
+	meson setup --reconfigure build >/dev/null
+	meson setup build-strict -Dwerror=true >/dev/null && ninja -C build-strict ioverdict
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
+		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' scripts tests docs)
+	$(PYTHON) -m flake8 bench tests
+	$(PYTHON) -m mypy --strict bench
+
+format:
+	clang-format -i $(C_FILES)
+
+bench:
+	@scripts/install-packages build bench
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) -m bench $(ARGS)
+
+clean:
+	rm -rf build build-sanitize build-strict

@@ -1,0 +1,76 @@
+project(
+  'ioverdict',
+  'c',
+  version: '0.1.0',
+  license: 'BSD-2-Clause',
+  meson_version: '>=0.60',
+  default_options: ['c_std=gnu11', 'optimization=2', 'debug=true', 'warning_level=2'],
+)
+
+compiler = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DIOVERDICT_VERSION="@0@"'.format(meson.project_version()),
+  # Tables leave their trailing members at zero on purpose.
+  '-Wno-missing-field-initializers',
+  language: 'c',
+)
+strict = compiler.get_supported_arguments(
+  '-Wconversion',
+  '-Wshadow',
+  '-Wformat-security',
+  '-Wmissing-prototypes',
+  '-Wstrict-prototypes',
+  '-Wundef',
+  '-Wvla',
+  '-Wlogical-op',
+  '-Wduplicated-cond',
+)
+
+libraries = [dependency('threads'), compiler.find_library('aio'), compiler.find_library('m')]
+foreach name, least : {
+  'glib-2.0': '2.68',
+  'gsl': '2.5',
+  'liburing': '2.3',
+  'jansson': '2.12',
+  'blkid': '2.32',
+}
+  libraries += dependency(name, version: '>=' + least, include_type: 'system')
+endforeach
+
+# Each layer includes only those before it.
+sources = []
+cli_sources = []
+foreach layer : [
+  'base',
+  'stats',
+  'model',
+  'os',
+  'guard',
+  'probe',
+  'engine',
+  'workload',
+  'runner',
+  'import',
+  'analysis',
+  'report',
+  'cli',
+]
+  subdir('src' / layer)
+endforeach
+
+headers = include_directories('src')
+core = declare_dependency(
+  link_with: static_library(
+    'ioverdict',
+    sources,
+    c_args: strict,
+    include_directories: headers,
+    dependencies: libraries,
+  ),
+  include_directories: headers,
+  dependencies: libraries,
+)
+executable('ioverdict', cli_sources, c_args: strict, dependencies: core, install: true)
+
+subdir('tests/unit')

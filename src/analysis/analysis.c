@@ -1,0 +1,72 @@
+#include "analysis/analysis.h"
+
+#include "analysis/rule.h"
+#include "base/list.h"
+#include "base/text.h"
+
+/* Most important first, which is the order of the report. */
+static const struct rule *const rules[] = {
+    &rule_duplicate_sample,
+    &rule_not_like_for_like,
+    &rule_unwritten,
+    &rule_cached,
+    &rule_unflushed,
+    &rule_depth_not_reached,
+    &rule_cpu_bound,
+    &rule_drift,
+    &rule_noisy,
+    &rule_clock_floor,
+    &rule_not_interleaved,
+};
+
+static bool is_listed(const struct result *result, const struct finding *fresh)
+{
+    FOR_EACH (const struct finding, finding, result->findings)
+        if (finding != fresh && text_equal(finding->id, fresh->id) &&
+            text_equal(finding->setup, fresh->setup) && text_equal(finding->phase, fresh->phase))
+            return true;
+    return false;
+}
+
+static void apply(struct result *result, const struct rule *rule, const struct subject *subject)
+{
+    struct finding *finding = result_add_finding(result, rule->id, FINDING_NOTE,
+                                                 subject->setup ? subject->setup->name : NULL,
+                                                 subject->phase ? subject->phase->name : NULL);
+
+    if (!rule->applies(subject, finding) || is_listed(result, finding))
+        g_ptr_array_remove_index(result->findings, result->findings->len - 1);
+}
+
+static void apply_everywhere(struct result *result, const struct rule *rule)
+{
+    const struct setup *baseline = result->setups->pdata[0];
+
+    if (rule->scope == FOR_THE_RESULT) {
+        apply(result, rule, &(struct subject){.result = result});
+        return;
+    }
+    FOR_EACH (const struct setup, setup, result->setups) {
+        FOR_EACH (const struct phase, phase, setup->phases) {
+            struct subject subject = {
+                result, setup, phase, baseline,
+                setup == baseline ? NULL : setup_counterpart(baseline, setup, phase)};
+
+            if (rule->scope == FOR_EACH_PHASE || subject.baseline_phase)
+                apply(result, rule, &subject);
+        }
+    }
+}
+
+void add_findings(struct result *result)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        apply_everywhere(result, rules[i]);
+}
+
+void analyse(struct result *result)
+{
+    add_comparisons(result);
+    add_knees(result);
+    add_findings(result);
+}

@@ -1,0 +1,121 @@
+#include "analysis/combine.h"
+
+#include "base/list.h"
+#include "base/text.h"
+
+#define RUN_IDS "run_ids"
+#define VARIOUS "various"
+
+/* A key on which the runs disagree says so. Returns such a key, or NULL. */
+static const char *merge_facts(json_t *into, json_t *from)
+{
+    g_autoptr(GPtrArray) differing = facts_differing(from, into);
+
+    json_object_update_missing(into, from);
+    FOR_EACH (const char, key, differing)
+        facts_set_text(into, key, VARIOUS);
+    return differing->len ? differing->pdata[0] : NULL;
+}
+
+static void note_once(struct result *result, const char *id, const struct setup *side,
+                      const char *phase, const char *text)
+{
+    FOR_EACH (const struct finding, finding, result->findings)
+        if (text_equal(finding->id, id) && text_equal(finding->setup, side->name) &&
+            text_equal(finding->phase, phase))
+            return;
+    result_add_finding(result, id, FINDING_NOTE, side->name, phase)->text = g_strdup(text);
+}
+
+/* Slices of one run say little about the next run, so a run gives one sample. */
+static void add_samples(struct figure *into, const struct figure *from, enum design design)
+{
+    if (!from->samples || (design != DESIGN_RUNS && design != DESIGN_NUMBERS)) {
+        figure_add_sample(into, from->value);
+        return;
+    }
+    for (guint i = 0; i < from->samples->len; i++)
+        figure_add_sample(into, g_array_index(from->samples, double, i));
+}
+
+static void add_phase(struct result *result, struct setup *side, const char *name,
+                      const struct phase *from, enum design design)
+{
+    struct phase *phase = setup_find_phase(side, name);
+
+    if (!phase) {
+        phase = setup_add_phase(side, name);
+        phase->workload = g_strdup(from->workload);
+        phase->primary = from->primary;
+    }
+
+    const char *differing = merge_facts(phase->params, from->params);
+
+    if (differing) {
+        g_autofree char *text = g_strdup_printf("Its runs do not all have the same %s.", differing);
+
+        note_once(result, "not-like-for-like", side, name, text);
+    }
+    counters_merge(&phase->totals, &from->totals);
+    latencies_merge(&phase->latencies, &from->latencies);
+    for (int i = 0; i < METRIC_COUNT; i++)
+        add_samples(&phase->figures[i], &from->figures[i], design);
+}
+
+/* Remembers the run's id in the result, by side. */
+static bool is_new_to(struct result *result, const struct setup *side, const char *id)
+{
+    json_t *by_side = json_object_get(result->run, RUN_IDS);
+
+    if (!by_side)
+        json_object_set_new(result->run, RUN_IDS, by_side = json_object());
+
+    json_t *ids = json_object_get(by_side, side->name);
+
+    if (!ids)
+        json_object_set_new(by_side, side->name, ids = json_array());
+    for (size_t i = 0; i < json_array_size(ids); i++)
+        if (text_equal(json_string_value(json_array_get(ids, i)), id))
+            return false;
+    json_array_append_new(ids, json_string(id));
+    return true;
+}
+
+void combine_add_run(struct result *result, struct setup *side, const struct result *run,
+                     const char *file_name)
+{
+    const char *id = facts_text(run->run, "id");
+
+    if (id && !is_new_to(result, side, id)) {
+        g_autofree char *text = g_strdup_printf(
+            "%s is a copy of another of its runs, and was counted once.", file_name);
+
+        note_once(result, "duplicate-sample", side, NULL, text);
+        return;
+    }
+    if (run->partial)
+        g_ptr_array_add(
+            result->remarks,
+            g_strdup_printf(
+                "%s is partial: it holds only what was measured before its run was stopped.",
+                file_name));
+    FOR_EACH (const struct setup, setup, run->setups) {
+        merge_facts(side->facts, setup->facts);
+        FOR_EACH (const struct phase, phase, setup->phases) {
+            /* A saved comparison or sweep is matched with another set-up by set-up. */
+            g_autofree char *name = run->setups->len > 1
+                                        ? g_strdup_printf("%s (%s)", phase->name, setup->name)
+                                        : g_strdup(phase->name);
+
+            add_phase(result, side, name, phase, run->design);
+        }
+    }
+}
+
+void combine_finish(struct result *result)
+{
+    FOR_EACH (struct setup, setup, result->setups)
+        FOR_EACH (struct phase, phase, setup->phases)
+            for (int i = 0; i < METRIC_COUNT; i++)
+                figure_average(&phase->figures[i]);
+}

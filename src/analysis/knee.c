@@ -1,0 +1,132 @@
+/* In a sweep over numbers, the first value beyond which little more is gained. */
+#include "analysis/analysis.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#define KNEE_SHARE 0.9
+#define FEWEST_POINTS 3
+
+struct point {
+    const struct setup *setup;
+    double x;
+    double merit; /* higher is better */
+};
+
+static double swept_value(const struct setup *setup, const char *key)
+{
+    const char *text = facts_text(setup->varied, key);
+    const char *rest;
+    uint64_t bytes;
+    double number;
+
+    if (text && parse_leading_number(text, &number, &rest) && !*rest)
+        return number;
+    return text && parse_size(text, &bytes, NULL) ? (double)bytes : NAN;
+}
+
+/* The key with the most values, all of them numbers. */
+static const char *swept_key(const struct result *result)
+{
+    const char *best = NULL;
+    guint most = FEWEST_POINTS - 1;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (((struct setup *)result->setups->pdata[0])->varied, key, value) {
+        g_autoptr(GPtrArray) values = LIST_OF(g_free);
+        bool numbers = true;
+
+        FOR_EACH (const struct setup, setup, result->setups) {
+            numbers &= is_known(swept_value(setup, key));
+            if (numbers)
+                text_add_once(values, facts_text(setup->varied, key));
+        }
+        if (numbers && values->len > most) {
+            best = key;
+            most = values->len;
+        }
+    }
+    return best;
+}
+
+/* Whether the two differ in `key` alone. */
+static bool on_one_curve(const struct setup *a, const struct setup *b, const char *key)
+{
+    g_autoptr(GPtrArray) differing = facts_differing(a->varied, b->varied);
+
+    return text_equal(a->target, b->target) &&
+           (differing->len == 0 || (differing->len == 1 && text_equal(differing->pdata[0], key)));
+}
+
+static int by_x(const void *a, const void *b)
+{
+    double difference = ((const struct point *)a)->x - ((const struct point *)b)->x;
+
+    return (difference > 0) - (difference < 0);
+}
+
+/* Empty unless `first` is the first set-up on its curve. */
+static GArray *curve_from(const struct result *result, const struct setup *first, const char *key,
+                          const struct phase *like)
+{
+    GArray *points = g_array_new(false, false, sizeof(struct point));
+
+    FOR_EACH (const struct setup, setup, result->setups) {
+        const struct phase *phase = setup_find_phase(setup, like->name);
+
+        if (!phase || !on_one_curve(setup, first, key))
+            continue;
+        if (points->len == 0 && setup != first)
+            break;
+
+        double value = phase_value(phase, like->primary);
+        struct point point = {setup, swept_value(setup, key),
+                              result_higher_is_better(result, like->primary) ? value : 1 / value};
+
+        g_array_append_val(points, point);
+    }
+    g_array_sort(points, by_x);
+    return points;
+}
+
+static void add_knee(struct result *result, const struct phase *phase, const char *key,
+                     const GArray *curve)
+{
+    const struct point *points = &g_array_index(curve, struct point, 0);
+    double best = 0;
+    guint knee = 0;
+
+    for (guint i = 0; i < curve->len; i++)
+        best = fmax(best, points[i].merit);
+    while (knee + 1 < curve->len && !(points[knee].merit >= KNEE_SHARE * best))
+        knee++;
+
+    json_t *entry = json_object();
+
+    facts_set_text(entry, "phase", phase->name);
+    facts_set_text(entry, "key", key);
+    facts_set_text(entry, "value", facts_text(points[knee].setup->varied, key));
+    facts_set_text(entry, "setup", points[knee].setup->name);
+    facts_set_number(entry, "share_of_best", points[knee].merit / best);
+    facts_set_text(entry, "place",
+                   knee == 0                ? "first"
+                   : knee + 1 == curve->len ? "last"
+                                            : "inside");
+    json_array_append_new(result->knees, entry);
+}
+
+void add_knees(struct result *result)
+{
+    const char *key = swept_key(result);
+
+    json_array_clear(result->knees);
+    FOR_EACH (const struct setup, setup, result->setups) {
+        FOR_EACH (const struct phase, phase, setup->phases) {
+            g_autoptr(GArray) curve =
+                key && !phase_is_part(phase) ? curve_from(result, setup, key, phase) : NULL;
+
+            if (curve && curve->len >= FEWEST_POINTS)
+                add_knee(result, phase, key, curve);
+        }
+    }
+}

@@ -1,0 +1,9 @@
+sources += files(
+  'analysis.c',
+  'combine.c',
+  'comparisons.c',
+  'gate.c',
+  'knee.c',
+  'rules_device.c',
+  'rules_samples.c',
+)

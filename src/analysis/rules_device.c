@@ -1,0 +1,173 @@
+#include "analysis/rule.h"
+#include "base/text.h"
+
+/* Counters lag a little, and read-ahead is cut off at a slice's end. */
+#define ARRIVED_SHARE 0.8
+#define ZERO_SHARE 0.5
+#define DEPTH_SHARE 0.5
+#define FEWEST_DEPTH_SAMPLES 8
+#define BUSY_SHARE 0.9
+
+static bool param_is(const struct subject *subject, const char *key, const char *value)
+{
+    return text_equal(facts_text(subject->phase->params, key), value);
+}
+
+static bool sends_nothing(const struct subject *subject)
+{
+    return param_is(subject, "engine", "null");
+}
+
+static double zero_share(const struct phase *phase)
+{
+    return phase->totals.of[COUNTER_BLOCKS_ZERO] / phase->totals.of[COUNTER_BLOCKS_SAMPLED];
+}
+
+/* Another program's reads could hide ours in the device's count, but not in our own. */
+static double bytes_fetched(const struct phase *phase)
+{
+    const double *total = phase->totals.of;
+    double device = total[COUNTER_DEVICE_BYTES_READ];
+
+    return is_known(device) ? fmin(device, total[COUNTER_PROCESS_BYTES_READ]) : NAN;
+}
+
+static bool unwritten(const struct subject *subject, struct finding *finding)
+{
+    const double *total = subject->phase->totals.of;
+
+    if (!(zero_share(subject->phase) >= ZERO_SHARE))
+        return false;
+    finding_set_text(
+        finding,
+        "%.0f%% of the blocks sampled were all zeros. Space that was never "
+        "written is often answered without touching the medium, so real data may read slower.",
+        100 * zero_share(subject->phase));
+    finding_add_evidence(finding, "%.0f of %.0f blocks were zeros", total[COUNTER_BLOCKS_ZERO],
+                         total[COUNTER_BLOCKS_SAMPLED]);
+    return true;
+}
+
+static bool cached(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phase = subject->phase;
+    double asked = phase->totals.of[COUNTER_BYTES_READ];
+    double fetched = bytes_fetched(phase);
+    const char *fs = facts_text(subject->setup->facts, "fs.type");
+
+    if (sends_nothing(subject) || !(phase->totals.of[COUNTER_BYTES] > 0))
+        return false;
+    if (facts_flag(subject->setup->facts, "fs.in_memory"))
+        finding_set_text(finding, "%s keeps its files in memory; no disk was measured.",
+                         fs ? fs : "This file system");
+    else if (asked > 0 && param_is(subject, "cache", "warm"))
+        finding_set_text(
+            finding,
+            "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
+    else if (fetched < ARRIVED_SHARE * asked && !(zero_share(phase) >= ZERO_SHARE))
+        finding_set_text(finding,
+                         "Only %.0f%% of the bytes read came from the device; a cache, "
+                         "a hole or compression supplied the rest.",
+                         100 * fetched / asked);
+    else
+        return false;
+    if (is_known(fetched))
+        finding_add_evidence(finding, "%s read, %s of it from the device",
+                             format_value(asked, UNIT_BYTES).text,
+                             format_value(fetched, UNIT_BYTES).text);
+    return true;
+}
+
+static bool unflushed(const struct subject *subject, struct finding *finding)
+{
+    const double *total = subject->phase->totals.of;
+    double written = total[COUNTER_BYTES_WRITTEN];
+    double arrived = total[COUNTER_DEVICE_BYTES_WRITTEN];
+
+    if (sends_nothing(subject) || !(written > 0) ||
+        facts_flag(subject->setup->facts, "fs.in_memory"))
+        return false;
+    if (param_is(subject, "cache", "warm") && !text_equal(subject->phase->workload, "fsync"))
+        finding_set_text(finding, "Writes stopped at the page cache, as --cache warm asks; this is "
+                                  "not the disk's speed.");
+    else if (arrived < ARRIVED_SHARE * written)
+        finding_set_text(finding,
+                         "Only %.0f%% of the bytes written reached the device while the clock ran.",
+                         100 * arrived / written);
+    else
+        return false;
+    if (is_known(arrived))
+        finding_add_evidence(finding, "%s written, %s at the device",
+                             format_value(written, UNIT_BYTES).text,
+                             format_value(arrived, UNIT_BYTES).text);
+    return true;
+}
+
+static const char *why_shallow(const struct subject *subject)
+{
+    const double *total = subject->phase->totals.of;
+
+    if (param_is(subject, "engine", "psync") || param_is(subject, "engine", "mmap"))
+        return facts_number(subject->phase->params, "depth") > 1
+                   ? " This engine sends one at a time; use io_uring, or --jobs."
+                   : "";
+    if (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"))
+        return " libaio queues only direct I/O.";
+    if (total[COUNTER_DEVICE_QUEUE_NS] / 1e9 / total[COUNTER_SECONDS] >
+        2 * phase_value(subject->phase, METRIC_DEPTH_REACHED) + 1)
+        return " The rest waited in the kernel's queue.";
+    return "";
+}
+
+static bool depth_not_reached(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phase = subject->phase;
+    double depth = facts_number(phase->params, "depth");
+    double asked = depth * facts_number(phase->params, "jobs");
+    double reached = phase_value(phase, METRIC_DEPTH_REACHED);
+    bool has_no_queue =
+        param_is(subject, "engine", "psync") || param_is(subject, "engine", "mmap") ||
+        (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"));
+    /* A cache or a fixed rate is meant to leave the device's queue short. */
+    bool meant =
+        param_is(subject, "cache", "warm") || is_known(facts_number(phase->params, "rate"));
+    bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
+                          phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
+
+    if (!measured_short && !(has_no_queue && depth > 1))
+        return false;
+    if (is_known(reached))
+        finding_set_text(finding,
+                         "The device held %.1f requests on average, not the %.0f asked for.%s",
+                         reached, asked, why_shallow(subject));
+    else
+        finding_set_text(finding, "A depth of %.0f was asked for, but not reached.%s", depth,
+                         why_shallow(subject));
+    return true;
+}
+
+static bool cpu_bound(const struct subject *subject, struct finding *finding)
+{
+    const double *total = subject->phase->totals.of;
+    double cpus = facts_number(subject->setup->facts, "cpu.count");
+    double jobs = facts_number(subject->phase->params, "jobs");
+    double usable = fmin(jobs, cpus);
+    double own = total[COUNTER_PROCESS_CPU_NS] / 1e9 / total[COUNTER_SECONDS];
+    double all = total[COUNTER_CPU_NS] / 1e9 / total[COUNTER_SECONDS];
+
+    if (sends_nothing(subject) || !is_known(jobs) ||
+        !(own >= BUSY_SHARE * usable || all >= BUSY_SHARE * cpus))
+        return false;
+    finding_set_text(finding, "The CPU set the pace, not the device.%s",
+                     jobs < cpus && !(all >= BUSY_SHARE * cpus) ? " More --jobs may go faster."
+                                                                : "");
+    finding_add_evidence(finding, "%.0f jobs kept %.2f of %.0f CPUs busy", jobs, fmax(own, all),
+                         cpus);
+    return true;
+}
+
+const struct rule rule_unwritten = {"unwritten", FOR_EACH_PHASE, unwritten};
+const struct rule rule_cached = {"cached", FOR_EACH_PHASE, cached};
+const struct rule rule_unflushed = {"unflushed", FOR_EACH_PHASE, unflushed};
+const struct rule rule_depth_not_reached = {"depth-not-reached", FOR_EACH_PHASE, depth_not_reached};
+const struct rule rule_cpu_bound = {"cpu-bound", FOR_EACH_PHASE, cpu_bound};

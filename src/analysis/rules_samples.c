@@ -1,0 +1,163 @@
+#include "analysis/rule.h"
+#include "base/list.h"
+#include "base/text.h"
+
+#define NOISY_SHARE 0.2
+#define FEWEST_FOR_NOISE 5
+#define DRIFT_SHARE 0.15
+#define FEWEST_FOR_DRIFT 12
+/* Neighbouring slices are correlated, so a plain test needs a wide margin. */
+#define DRIFT_P 0.001
+
+static const struct figure *primary_figure(const struct phase *phase)
+{
+    return &phase->figures[phase->primary];
+}
+
+static guint sample_count(const struct phase *phase)
+{
+    return primary_figure(phase)->samples ? primary_figure(phase)->samples->len : 0;
+}
+
+static const double *samples_of(const struct phase *phase)
+{
+    return &g_array_index(primary_figure(phase)->samples, double, 0);
+}
+
+static bool has_cliff(const struct phase *phase)
+{
+    return json_object_get(phase->details, "cliff") != NULL;
+}
+
+static bool noisy(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phase = subject->phase;
+    const struct figure *figure = primary_figure(phase);
+    double share = figure->stddev / figure->value;
+
+    if (!phase->slices->len || sample_count(phase) < FEWEST_FOR_NOISE || !(share > NOISY_SHARE) ||
+        has_cliff(phase))
+        return false;
+    finding_set_text(
+        finding, "The figure swung by %.0f%% from one %s to the next, so another run may differ.",
+        100 * share, is_known(phase->totals.of[COUNTER_REPEATS]) ? "repeat" : "slice");
+    return true;
+}
+
+static bool drift(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phase = subject->phase;
+    guint count = sample_count(phase);
+
+    if (!phase->slices->len || count < FEWEST_FOR_DRIFT || has_cliff(phase))
+        return false;
+
+    struct summary early = summarise(samples_of(phase), count / 3);
+    struct summary late = summarise(samples_of(phase) + count - count / 3, count / 3);
+    enum unit unit = metric_types[phase->primary].unit;
+
+    if (!(fabs(late.median / early.median - 1) > DRIFT_SHARE) ||
+        welch_test(&early, &late, DRIFT_P).p > DRIFT_P)
+        return false;
+    finding_set_text(finding,
+                     "It went from %s in the first third to %s in the last, so it has not settled.",
+                     format_value(early.median, unit).text, format_value(late.median, unit).text);
+    return true;
+}
+
+static bool clock_floor(const struct subject *subject, struct finding *finding)
+{
+    if (subject->phase->slices->len || sample_count(subject->phase) < 2 ||
+        primary_figure(subject->phase)->stddev != 0)
+        return false;
+    finding_set_text(finding,
+                     "All %u values are equal. If they were rounded, the interval is too narrow.",
+                     sample_count(subject->phase));
+    return true;
+}
+
+static bool not_interleaved(const struct subject *subject, struct finding *finding)
+{
+    const struct result *result = subject->result;
+
+    if (result->design == DESIGN_INTERLEAVED || result->setups->len < 2)
+        return false;
+    finding_set_text(finding, "The sides were not measured in alternation, as far as is known, so "
+                              "whatever else changed between them counts as a difference.");
+    return true;
+}
+
+static bool not_like_for_like(const struct subject *subject, struct finding *finding)
+{
+    json_t *ours = subject->phase->params;
+    json_t *theirs = subject->baseline_phase->params;
+
+    /* In one run, parameters differ only where the user varied them. */
+    if (subject->result->design != DESIGN_RUNS)
+        return false;
+
+    g_autoptr(json_t) all = json_copy(theirs);
+    const char *key;
+    json_t *value;
+
+    json_object_update(all, ours);
+    if (!text_equal(subject->phase->name, subject->baseline_phase->name))
+        finding_add_evidence(finding, "%s against %s", subject->phase->name,
+                             subject->baseline_phase->name);
+    json_object_foreach (all, key, value) {
+        g_autofree char *our_value = facts_describe(ours, key);
+        g_autofree char *their_value = facts_describe(theirs, key);
+
+        if (!text_equal(our_value, their_value))
+            finding_add_evidence(finding, "%s %s against %s", key, our_value, their_value);
+    }
+
+    g_autofree char *list = text_join(finding->evidence, "and");
+
+    finding_set_text(finding, "The two sides did not run the same load: %s.", list);
+    return finding->evidence->len > 0;
+}
+
+/* Equal counts, extremes, medians, means and deviations do not happen by chance. */
+static bool same_samples(const struct phase *a, const struct phase *b)
+{
+    const struct figure *ours = primary_figure(a);
+    const struct figure *theirs = primary_figure(b);
+
+    if (sample_count(a) != sample_count(b) ||
+        fabs(ours->value - theirs->value) > 1e-12 * fabs(ours->value))
+        return false;
+
+    struct summary x = figure_summary(ours);
+    struct summary y = figure_summary(theirs);
+
+    return x.min == y.min && x.max == y.max && x.median == y.median &&
+           !(fabs(x.stddev - y.stddev) > 1e-9 * x.stddev);
+}
+
+static bool duplicate_sample(const struct subject *subject, struct finding *finding)
+{
+    if (subject->phase->slices->len)
+        return false;
+    FOR_EACH (const struct setup, earlier, subject->result->setups) {
+        const struct phase *twin = setup_counterpart(earlier, subject->setup, subject->phase);
+
+        if (earlier == subject->setup)
+            break;
+        if (twin && same_samples(twin, subject->phase)) {
+            finding_set_text(
+                finding,
+                "Its values are exactly those of %s; the same data may have been given twice.",
+                earlier->name);
+            return true;
+        }
+    }
+    return false;
+}
+
+const struct rule rule_noisy = {"noisy", FOR_EACH_PHASE, noisy};
+const struct rule rule_drift = {"drift", FOR_EACH_PHASE, drift};
+const struct rule rule_clock_floor = {"clock-floor", FOR_EACH_PHASE, clock_floor};
+const struct rule rule_not_interleaved = {"not-interleaved", FOR_THE_RESULT, not_interleaved};
+const struct rule rule_not_like_for_like = {"not-like-for-like", FOR_EACH_PAIR, not_like_for_like};
+const struct rule rule_duplicate_sample = {"duplicate-sample", FOR_EACH_PHASE, duplicate_sample};

@@ -1,0 +1,5 @@
+sources += files(
+  'error.c',
+  'text.c',
+  'units.c',
+)

@@ -1,0 +1,19 @@
+/* The command table. A command returns its exit status, or sets an error that carries one. */
+#pragma once
+
+#include "cli/options.h"
+
+struct command_type {
+    const char *name;
+    enum command id;
+    const char *operands;
+    const char *summary;
+    const char *examples;
+    enum exit_status (*perform)(const struct arguments *arguments, GError **error);
+    void (*more_help)(GString *text); /* may be NULL */
+};
+
+extern const struct command_type command_run, command_compare, command_show;
+
+/* The command line as it could be typed again. */
+extern char *invocation;

@@ -1,0 +1,101 @@
+#include "cli/console.h"
+
+#include "base/text.h"
+#include "os/clock.h"
+#include "report/terminal.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define REDRAW_NS (200 * MILLISECOND)
+
+static bool progress_drawn;
+
+/* Otherwise a target could be opened as descriptor 2, and a message be written into it. */
+bool console_open(void)
+{
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) != fd)
+            return false;
+    return true;
+}
+
+static bool is_live(int fd)
+{
+    return isatty(fd) && !text_equal(g_getenv("TERM"), "dumb");
+}
+
+bool console_print(const char *text, GError **error)
+{
+    console_clear_progress();
+    return (fputs(text, stdout) >= 0 && fflush(stdout) == 0) ||
+           fail(error, "cannot write to standard output: %s", g_strerror(errno));
+}
+
+bool console_print_document(const struct document *document, GError **error)
+{
+    const char *no_colour = g_getenv("NO_COLOR");
+    g_autofree char *text =
+        terminal_render(document, is_live(STDOUT_FILENO) && !(no_colour && *no_colour));
+
+    return console_print(text, error);
+}
+
+void console_say(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *safe = text_printable(text, true);
+
+    console_clear_progress();
+    (void)fprintf(stderr, "ioverdict: %s\n", safe);
+}
+
+bool console_shows_progress(void)
+{
+    return is_live(STDERR_FILENO);
+}
+
+/* The line is redrawn with returns and blanks alone, so it needs no escape codes. */
+static void draw(const char *text)
+{
+    struct winsize size = {0};
+    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col > 10
+                      ? MIN(size.ws_col, TERMINAL_COLUMNS) - 1
+                      : TERMINAL_COLUMNS - 1;
+    g_autofree char *line = terminal_fit(text, columns);
+
+    (void)fprintf(stderr, "\r%*s\r%s", columns, "", line);
+    progress_drawn = *text;
+}
+
+void console_progress(const char *doing, const char *setup, uint64_t ns_left)
+{
+    static uint64_t drawn_ns;
+    unsigned seconds = (unsigned)MIN(ns_left / SECOND + 1, G_MAXUINT);
+
+    if (progress_drawn && ns_left != UINT64_MAX && clock_now_ns() - drawn_ns < REDRAW_NS)
+        return;
+
+    g_autofree char *left = ns_left == UINT64_MAX ? g_strdup("")
+                            : seconds < 120
+                                ? g_strdup_printf(", at most %u s left", seconds)
+                                : g_strdup_printf(", at most %u min left", (seconds + 59) / 60);
+    g_autofree char *text = g_strdup_printf("%s on %s%s", doing, setup, left);
+
+    draw(text);
+    drawn_ns = ns_left == UINT64_MAX ? 0 : clock_now_ns();
+}
+
+void console_clear_progress(void)
+{
+    if (progress_drawn)
+        draw("");
+}

@@ -1,0 +1,10 @@
+/* --help, made from the command and option tables. */
+#pragma once
+
+#include "cli/commands.h"
+
+/* `commands` ends in NULL. */
+char *help_overview(const struct command_type *const *commands);
+char *help_for(const struct command_type *command);
+/* One entry of a list: a term, and its explanation wrapped beside it. */
+void help_add_entry(GString *text, const char *term, const char *explanation);

@@ -1,0 +1,122 @@
+#include "cli/input.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "import/numbers.h"
+#include "model/result_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_INPUT_BYTES GIB
+/* Parsed JSON takes about ten times the room of its text. */
+#define MOST_RESULT_BYTES (256 * MIB)
+#define READ_BYTES (64 * KIB)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static bool read_all(int fd, const char *name, GString *text, GError **error)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) != 0 || S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode))
+        return refuse(error, "%s is not a file of results or numbers", name);
+
+    size_t room = (size_t)status.st_size + READ_BYTES;
+
+    for (; MAX(text->len, (size_t)status.st_size) <= MOST_INPUT_BYTES; room = READ_BYTES) {
+        size_t before = text->len;
+        ssize_t count = read(fd, g_string_set_size(text, before + room)->str + before, room);
+
+        g_string_truncate(text, before + (size_t)MAX(count, 0));
+        if (count == 0)
+            return true;
+        if (count < 0)
+            return refuse(error, "cannot read %s: %s", name, g_strerror(errno));
+    }
+    return refuse(error, "%s is larger than the limit of %s", name,
+                  format_size(MOST_INPUT_BYTES).text);
+}
+
+static GString *read_text(const char *path, const char *name, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    int fd =
+        text_equal(path, "-") ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+    if (fd < 0) {
+        error_set(error, STATUS_REFUSED, "%s: %s", name, g_strerror(errno));
+        return NULL;
+    }
+
+    bool fine = read_all(fd, name, text, error);
+
+    close(fd);
+    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
+        g_string_erase(text, 0, strlen(BYTE_ORDER_MARK));
+    return fine ? g_steal_pointer(&text) : NULL;
+}
+
+static struct result *result_of_numbers(const struct arguments *arguments, const GString *text,
+                                        const char *name, GError **error)
+{
+    struct number_format format = {argument(arguments, OPTION_COLUMN),
+                                   argument(arguments, OPTION_DECIMAL_COMMA)};
+    g_autoptr(result_t) result = result_new();
+    struct phase *phase =
+        setup_add_phase(result_add_setup(result, name), metric_types[METRIC_VALUE].name);
+    struct figure *figure = &phase->figures[METRIC_VALUE];
+
+    result->design = DESIGN_NUMBERS;
+    phase->primary = METRIC_VALUE;
+    figure->samples = g_array_new(false, false, sizeof(double));
+    if (!numbers_read(text->str, text->len, name, format, figure->samples, result->remarks, error))
+        return NULL;
+    figure_average(figure);
+    return g_steal_pointer(&result);
+}
+
+struct result *input_load(const struct arguments *arguments, const char *path, GError **error)
+{
+    const char *name = text_equal(path, "-") ? "stdin" : path;
+    g_autoptr(GString) text = read_text(path, name, error);
+
+    if (!text)
+        return NULL;
+    if (text->str[strspn(text->str, " \t\r\n")] != '{')
+        return result_of_numbers(arguments, text, name, error);
+    if (text->len <= MOST_RESULT_BYTES)
+        return result_from_text(text->str, text->len, name, error);
+    error_set(error, STATUS_REFUSED, "%s is larger than the limit of %s for a result file", name,
+              format_size(MOST_RESULT_BYTES).text);
+    return NULL;
+}
+
+static int by_name(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+GPtrArray *input_list(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) files = LIST_OF(g_free);
+    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+
+    if (!folder)
+        g_ptr_array_add(files, g_strdup(path));
+    for (const char *name; folder && (name = g_dir_read_name(folder));) {
+        g_autofree char *lower = g_ascii_strdown(name, -1);
+
+        if (name[0] != '.' && g_str_has_suffix(lower, ".json"))
+            g_ptr_array_add(files, g_build_filename(path, name, NULL));
+    }
+    if (files->len == 0) {
+        error_set(error, STATUS_REFUSED,
+                  "%s holds no result files (*.json); 'ioverdict run -o DIR/' saves one", path);
+        return NULL;
+    }
+    g_ptr_array_sort(files, by_name);
+    return g_steal_pointer(&files);
+}

@@ -1,0 +1,85 @@
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/help.h"
+#include "os/signals.h"
+
+#include <gsl/gsl_errno.h>
+
+char *invocation;
+
+static const struct command_type *const commands[] = {&command_run, &command_compare, &command_show,
+                                                      NULL};
+
+static char *join_quoted(char *const *words)
+{
+    GString *line = g_string_new("ioverdict");
+
+    for (; *words; words++) {
+        g_autofree char *word = text_shell_word(*words);
+
+        g_string_append_printf(line, " %s", word);
+    }
+    return g_string_free(line, false);
+}
+
+static const struct command_type *find_command(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (const struct command_type *const *type = commands; *type; type++) {
+        if (text_equal(name, (*type)->name))
+            return *type;
+        g_ptr_array_add(names, (char *)(*type)->name);
+    }
+    refuse_unknown(error, "command", name, names);
+    return NULL;
+}
+
+static enum exit_status dispatch(char *const *words, GError **error)
+{
+    bool asks_help = text_equal(words[0], "help") || text_equal(words[0], "--help") ||
+                     text_equal(words[0], "-h");
+    g_autofree char *help = NULL;
+
+    if (text_equal(words[0], "--version")) {
+        console_print("ioverdict " IOVERDICT_VERSION "\n", error);
+        return STATUS_DONE;
+    }
+    if (!words[0] || (asks_help && !words[1])) {
+        help = help_overview(commands);
+        console_print(help, error);
+        return words[0] ? STATUS_DONE : STATUS_REFUSED;
+    }
+
+    const struct command_type *command = find_command(words[asks_help], error);
+    g_autoptr(arguments_t) arguments =
+        command ? arguments_parse(command->id, words + 1, error) : NULL;
+
+    if (!arguments)
+        return STATUS_REFUSED;
+    if (!asks_help && !argument(arguments, OPTION_HELP))
+        return command->perform(arguments, error);
+    help = help_for(command);
+    console_print(help, error);
+    return STATUS_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    if (argc < 1 || !console_open())
+        return STATUS_REFUSED;
+    gsl_set_error_handler_off();
+    invocation = join_quoted(argv + 1);
+
+    int status = (int)dispatch(argv + 1, &error);
+
+    g_free(invocation);
+    if (error)
+        console_say("%s", error->message);
+    if (stop_requested())
+        return STATUS_SIGNAL_BASE + stop_requested();
+    return error ? error->code : status;
+}

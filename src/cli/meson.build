@@ -1,0 +1,16 @@
+cli_sources += files(
+  'compare.c',
+  'console.c',
+  'dry_run.c',
+  'help.c',
+  'input.c',
+  'main.c',
+  'options.c',
+  'output.c',
+  'run.c',
+  'run_phases.c',
+  'run_plan.c',
+  'show.c',
+  'substitute.c',
+  'vary.c',
+)

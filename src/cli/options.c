@@ -1,0 +1,197 @@
+#include "cli/options.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "workload/workload.h"
+
+#include <string.h>
+
+#define RUN COMMAND_RUN
+#define JUDGES (COMMAND_RUN | COMMAND_COMPARE)
+#define READS (COMMAND_COMPARE | COMMAND_SHOW)
+#define REPORTS (COMMAND_RUN | COMMAND_COMPARE | COMMAND_SHOW)
+#define EVERY (~0U)
+#define VARIES .describes_setup = true
+
+const struct option_type option_types[OPTION_COUNT] = {
+    [OPTION_WORKLOAD] = {"workload", "NAME,...",
+                         "what to measure (default: a suite of 30 s at most)", RUN, 'w', VARIES},
+    [OPTION_COMMAND] = {"command", "CMD", "time a shell command; repeat it to compare several", RUN,
+                        VARIES},
+    [OPTION_BS] = {"bs", "SIZE", "bytes in a request; k, m and g are binary", RUN, VARIES,
+                   .use = USES_BS},
+    [OPTION_SIZE] = {"size", "SIZE", "bytes of data to work on", RUN, VARIES, .use = USES_SIZE},
+    [OPTION_DEPTH] = {"depth", "N", "requests that each job keeps in flight (1)", RUN, VARIES,
+                      .use = USES_DEPTH},
+    [OPTION_JOBS] = {"jobs", "N", "threads (1)", RUN, VARIES, .use = USES_JOBS},
+    [OPTION_READ_PERCENT] = {"read-percent", "N", "the share of reads in rw and randrw (50)", RUN,
+                             VARIES, .use = USES_MIX},
+    [OPTION_RATE] = {"rate", "RATE", "hold a load: 500 or 2k requests, or 10m bytes, a second", RUN,
+                     VARIES, .use = USES_RATE},
+    [OPTION_ENGINE] = {"engine", "NAME", "psync, io_uring, libaio, mmap or null (the best)", RUN,
+                       VARIES, .use = USES_ENGINE},
+    [OPTION_CACHE] = {"cache", "MODE", "direct (default), buffered, or warm to time the cache", RUN,
+                      VARIES, .use = USES_CACHE},
+    [OPTION_VERIFY] = {"verify", NULL, "check every block that is read back", RUN,
+                       .use = USES_VERIFY},
+    [OPTION_TIME] = {"time", "TIME", "most time for a workload on a set-up: 2, 500ms, 1m", RUN},
+    [OPTION_FULL_TIME] = {"full-time", NULL, "use all of it, even once the answer is clear", RUN},
+    [OPTION_SUSTAINED] = {"sustained", NULL,
+                          "run each set-up unbroken (60 s), and look for a cliff", RUN},
+    [OPTION_RUNS] = {"runs", "N", "exact number of repeats of what runs whole", RUN,
+                     .use = USES_RUNS},
+    [OPTION_WARMUP] = {"warmup", "N", "untimed repeats before those (1 for a command)", RUN,
+                       .use = USES_RUNS},
+    [OPTION_VARY] = {"vary", "KEY=A,B",
+                     "a set-up for each value of an option, a device setting or a {KEY} in a "
+                     "command; repeatable",
+                     RUN},
+    [OPTION_SETUP] = {"setup", "CMD", "untimed, on each switch to a set-up", RUN, VARIES},
+    [OPTION_PREPARE] = {"prepare", "CMD", "untimed, before each repeat", RUN, VARIES},
+    [OPTION_CLEANUP] = {"cleanup", "CMD", "untimed, after each repeat", RUN, VARIES},
+    [OPTION_DESTROY_DATA] = {"destroy-data", "PATH",
+                             "allow writes to this file or device; repeatable", RUN},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "print the plan and touch nothing", RUN},
+    [OPTION_COLUMN] = {"column", "N|NAME", "the column of a file of numbers to read", READS, 'C'},
+    [OPTION_DECIMAL_COMMA] = {"decimal-comma", NULL, "1,5 is one and a half", READS},
+    [OPTION_HIGHER_IS_BETTER] = {"higher-is-better", NULL, "for plain numbers; otherwise lower is",
+                                 COMMAND_COMPARE},
+    [OPTION_TOLERANCE] = {"tolerance", "PERCENT", "changes within this count as the same (3)",
+                          JUDGES},
+    [OPTION_FAIL_ON_REGRESSION] = {"fail-on-regression", NULL,
+                                   "exit 1 if anything is worse, 4 if it may be", JUDGES},
+    [OPTION_EXPECT] = {"expect", "TEST", "exit 1 unless, say, 'randread.ops_per_s>=50000'", JUDGES},
+    [OPTION_LABEL] = {"label", "TEXT", "name the result, or if repeated each set-up", JUDGES},
+    [OPTION_JSON] = {"json", NULL, "print the result file instead of the report", REPORTS},
+    [OPTION_OUTPUT] = {"output", "FILE|DIR/", "save the result as FILE.json, or in DIR; repeatable",
+                       REPORTS, 'o'},
+    [OPTION_VERBOSE] = {"verbose", NULL, "every metric, percentile and fact", REPORTS, 'v'},
+    [OPTION_HELP] = {"help", NULL, "this text", EVERY, 'h'},
+};
+
+static struct arguments *arguments_new(void)
+{
+    struct arguments *arguments = g_new(struct arguments, 1);
+
+    for (int i = 0; i < OPTION_COUNT; i++)
+        arguments->given[i] = g_ptr_array_new();
+    arguments->operands = g_ptr_array_new();
+    return arguments;
+}
+
+struct arguments *arguments_copy(const struct arguments *arguments)
+{
+    struct arguments *copy = arguments_new();
+
+    for (int i = 0; i < OPTION_COUNT; i++)
+        g_ptr_array_extend(copy->given[i], arguments->given[i], NULL, NULL);
+    g_ptr_array_extend(copy->operands, arguments->operands, NULL, NULL);
+    return copy;
+}
+
+void arguments_free(struct arguments *arguments)
+{
+    for (int i = 0; i < OPTION_COUNT; i++)
+        g_ptr_array_unref(arguments->given[i]);
+    g_ptr_array_unref(arguments->operands);
+    g_free(arguments);
+}
+
+/* What fio's users will type. */
+static const char *usual_meaning(const char *name)
+{
+    static const char *const pairs[][2] = {
+        {"--iodepth", "--depth"},          {"--numjobs", "--jobs"},
+        {"--runtime", "--time"},           {"--rw", "--workload"},
+        {"--ioengine", "--engine"},        {"--direct", "--cache"},
+        {"--rwmixread", "--read-percent"}, {"--blocksize", "--bs"},
+        {"--block-size", "--bs"},          {"--threads", "--jobs"},
+        {"--time_based", "--full-time"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++)
+        if (text_equal(name, pairs[i][0]))
+            return pairs[i][1];
+    return NULL;
+}
+
+static bool refuse_option(enum command command, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) known = LIST_OF(g_free);
+
+    for (int i = 0; i < OPTION_COUNT; i++)
+        if (option_types[i].commands & command)
+            g_ptr_array_add(known, g_strconcat("--", option_types[i].name, NULL));
+
+    const char *nearest = command == COMMAND_RUN ? usual_meaning(name) : NULL;
+
+    nearest = nearest ? nearest : text_nearest(name, known);
+    if (nearest && strlen(name) > 2)
+        return refuse(error, "unknown option '%s'; did you mean '%s'?", name, nearest);
+    return refuse(error, "unknown option '%s'; --help lists them", name);
+}
+
+/* Names must be whole: an abbreviation in a script would break when an option is added. */
+static bool take_option(enum command command, char *const **words, struct arguments *arguments,
+                        GError **error)
+{
+    const char *word = **words;
+    bool is_long = word[1] == '-';
+    g_autofree char *name = g_strndup(word, is_long ? strcspn(word, "=") : 2);
+    const char *value = word[strlen(name)] ? word + strlen(name) + is_long : NULL;
+
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        const struct option_type *type = &option_types[i];
+
+        if (!(type->commands & command) ||
+            (is_long ? !text_equal(name + 2, type->name) : name[1] != type->letter))
+            continue;
+        if (value && !type->value)
+            return refuse(error, "%s takes no value", name);
+        if (type->value && !value && !(value = *++*words))
+            return refuse(error, "%s needs a value: %s %s", name, name, type->value);
+        g_ptr_array_add(arguments->given[i], (char *)(value ? value : ""));
+        return true;
+    }
+
+    g_autofree char *as_long = g_strdup_printf("-%.*s", (int)strcspn(word, "="), word);
+
+    return refuse_option(command, is_long || !value ? name : as_long, error);
+}
+
+struct arguments *arguments_parse(enum command command, char *const *words, GError **error)
+{
+    g_autoptr(arguments_t) arguments = arguments_new();
+    bool options_ended = false;
+
+    for (; *words; words++) {
+        if (options_ended || (*words)[0] != '-' || !(*words)[1])
+            g_ptr_array_add(arguments->operands, *words);
+        else if (text_equal(*words, "--"))
+            options_ended = true;
+        else if (!take_option(command, &words, arguments, error))
+            return NULL;
+    }
+    return g_steal_pointer(&arguments);
+}
+
+const char *argument(const struct arguments *arguments, enum option option)
+{
+    const GPtrArray *values = arguments->given[option];
+
+    return values->len ? values->pdata[values->len - 1] : NULL;
+}
+
+void arguments_replace(struct arguments *arguments, enum option option, const char *value)
+{
+    g_ptr_array_set_size(arguments->given[option], 0);
+    if (value)
+        g_ptr_array_add(arguments->given[option], (char *)value);
+}
+
+bool option_check(enum option option, bool parsed, GError **error)
+{
+    if (!parsed)
+        g_prefix_error(error, "--%s: ", option_types[option].name);
+    return parsed;
+}

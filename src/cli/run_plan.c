@@ -1,0 +1,166 @@
+#include "cli/run_plan.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "cli/output.h"
+#include "cli/substitute.h"
+#include "cli/vary.h"
+#include "workload/workload.h"
+
+#define MOST_SETUPS 256
+#define MOST_RUNS 100000
+
+struct builder {
+    const struct arguments *arguments;
+    const GPtrArray *variations;
+    guint target_count;
+    guint combinations;
+    struct plan *plan;
+};
+
+/* The first --vary changes slowest. */
+static const char *value_in(const struct builder *builder, guint combination, guint index)
+{
+    const struct variation *variation = builder->variations->pdata[index];
+
+    for (guint i = builder->variations->len - 1; i > index; i--)
+        combination /= ((struct variation *)builder->variations->pdata[i])->values->len;
+    return variation->values->pdata[combination % variation->values->len];
+}
+
+static char *setup_name(const struct builder *builder, const char *target, guint combination)
+{
+    GString *name =
+        g_string_new(builder->target_count > 1 || !builder->variations->len ? target : "");
+
+    FOR_EACH (const struct variation, variation, builder->variations)
+        g_string_append_printf(
+            name, "%s%s%s%s", name->len ? " " : "", variation->named_by_value ? "" : variation->key,
+            variation->named_by_value ? "" : "=", value_in(builder, combination, variation_index));
+    return g_string_free(name, false);
+}
+
+static bool add_setup(const struct builder *builder, const char *pattern, guint combination,
+                      GError **error)
+{
+    g_autoptr(arguments_t) arguments = arguments_copy(builder->arguments);
+    g_autoptr(json_t) values = json_object();
+
+    FOR_EACH (const struct variation, variation, builder->variations) {
+        const char *value = value_in(builder, combination, variation_index);
+
+        json_object_set_new(values, variation->key, json_from_text(value));
+        if (variation->option < OPTION_COUNT)
+            arguments_replace(arguments, variation->option, value);
+    }
+
+    g_autofree char *target = substitute_plainly(pattern, values);
+    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
+    g_autofree char *name =
+        setup_name(builder, builder->arguments->operands->len ? target : absolute, combination);
+    struct setup_plan *setup =
+        plan_add_setup(builder->plan,
+                       output_label(arguments, builder->target_count * builder->combinations,
+                                    builder->plan->setups->len, name),
+                       target);
+
+    json_object_update(setup->varied, values);
+    FOR_EACH (const struct variation, variation, builder->variations)
+        if (variation->is_setting)
+            facts_set_text(setup->settings, variation->key, facts_text(values, variation->key));
+    if (!facts_text(values, "target"))
+        facts_set_text(values, "target", absolute);
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
+        const char *command = argument(arguments, (enum option)(OPTION_SETUP + hook));
+
+        setup->hooks[hook] =
+            command ? substitute_in_command(command, values, &setup->environment) : NULL;
+    }
+    return phases_from_arguments(arguments, values, setup, error);
+}
+
+/* Phases are run side by side, position by position. */
+static bool align_phases(struct plan *plan, GError **error)
+{
+    const struct setup_plan *baseline = plan->setups->pdata[0];
+
+    FOR_EACH (const struct setup_plan, setup, plan->setups) {
+        if (setup->phases->len != baseline->phases->len)
+            return refuse(error, "--vary gives the set-ups different numbers of workloads");
+        FOR_EACH (struct phase_plan, phase, setup->phases) {
+            struct phase_plan *first = baseline->phases->pdata[phase_index];
+
+            if (phase->whole != first->whole ||
+                (phase->primary != first->primary &&
+                 !(workload_of(phase)->uses & workload_of(first)->uses & USES_BS)))
+                return refuse(error, "%s and %s measure different things, and cannot be compared",
+                              first->workload, phase->workload);
+            if (phase->load.block_bytes != first->load.block_bytes &&
+                first->primary == METRIC_OPS_PER_S)
+                first->primary = METRIC_BYTES_PER_S;
+        }
+    }
+    FOR_EACH (const struct setup_plan, setup, plan->setups)
+        FOR_EACH (struct phase_plan, phase, setup->phases)
+            phase->primary = ((struct phase_plan *)baseline->phases->pdata[phase_index])->primary;
+    return true;
+}
+
+static bool read_run_options(const struct arguments *arguments, struct plan *plan, GError **error)
+{
+    const char *time = argument(arguments, OPTION_TIME);
+    const char *runs = argument(arguments, OPTION_RUNS);
+
+    plan->full_time = argument(arguments, OPTION_FULL_TIME);
+    plan->sustained = argument(arguments, OPTION_SUSTAINED);
+    plan->verify = argument(arguments, OPTION_VERIFY);
+    plan->tolerance = DEFAULT_TOLERANCE;
+    plan->seed = (uint64_t)g_random_int() << 32 | g_random_int();
+    FOR_EACH (const char, path, arguments->given[OPTION_DESTROY_DATA])
+        g_ptr_array_add(plan->destroy_data, g_strdup(path));
+    return (!time ||
+            option_check(OPTION_TIME, parse_duration(time, &plan->time_ns, error), error)) &&
+           (!runs || option_check(OPTION_RUNS, parse_count(runs, 1, MOST_RUNS, &plan->runs, error),
+                                  error)) &&
+           output_read_tolerance(arguments, &plan->tolerance, error);
+}
+
+static bool count_setups(struct builder *builder, GError **error)
+{
+    double count = 1;
+
+    FOR_EACH (const struct variation, variation, builder->variations)
+        count *= variation->values->len;
+    if (count * builder->target_count > MOST_SETUPS)
+        return refuse(error, "that makes %.0f set-ups, and the limit is %d",
+                      count * builder->target_count, MOST_SETUPS);
+    builder->combinations = (guint)count;
+    return output_check_labels(builder->arguments, builder->combinations * builder->target_count,
+                               error);
+}
+
+static bool names_a_workload(const struct builder *builder)
+{
+    FOR_EACH (const struct variation, variation, builder->variations)
+        if (variation->option <= OPTION_COMMAND)
+            return true;
+    return !wants_default_suite(builder->arguments);
+}
+
+struct plan *plan_from_arguments(const struct arguments *arguments, GError **error)
+{
+    g_autoptr(plan_t) plan = plan_new();
+    g_autoptr(GPtrArray) variations = variations_read(arguments, error);
+    const GPtrArray *targets = arguments->operands;
+    struct builder builder = {arguments, variations, MAX(targets->len, 1), 1, plan};
+
+    if (!variations || !read_run_options(arguments, plan, error) || !count_setups(&builder, error))
+        return NULL;
+    plan->default_suite = !names_a_workload(&builder);
+    for (guint target = 0; target < builder.target_count; target++)
+        for (guint combination = 0; combination < builder.combinations; combination++)
+            if (!add_setup(&builder, targets->len ? targets->pdata[target] : ".", combination,
+                           error))
+                return NULL;
+    return align_phases(plan, error) ? g_steal_pointer(&plan) : NULL;
+}

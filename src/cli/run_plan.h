@@ -1,0 +1,13 @@
+/* From the arguments of `run` to a plan. */
+#pragma once
+
+#include "cli/options.h"
+#include "model/plan.h"
+
+struct plan *plan_from_arguments(const struct arguments *arguments, GError **error);
+
+/* Adds one set-up's phases. `values` are what {KEY} stands for. */
+bool phases_from_arguments(const struct arguments *arguments, json_t *values,
+                           struct setup_plan *setup, GError **error);
+/* True unless an option says what to measure. */
+bool wants_default_suite(const struct arguments *arguments);

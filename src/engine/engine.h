@@ -1,0 +1,73 @@
+/* The ways of getting requests to the kernel, behind one batch interface. */
+#pragma once
+
+#include "base/error.h"
+#include "model/outcome.h"
+
+#include <stdint.h>
+
+struct io_file {
+    int fd;
+    char *mapping; /* for engines that need one */
+};
+
+struct request {
+    enum op_kind op; /* read, write, sync or trim */
+    uint32_t length;
+    const struct io_file *file;
+    uint64_t offset;
+    void *buffer;
+    int64_t result; /* bytes done, or -errno */
+};
+
+struct engine_config {
+    unsigned depth;
+    void *buffers; /* every request's buffer lies within these */
+    size_t buffer_bytes;
+};
+
+/* The requests going in, and room for `depth` coming out. */
+struct batch {
+    struct request **submit;
+    unsigned count;
+    struct request **done;
+    uint64_t wait_ns; /* for the first completion: 0, a span, or WAIT_FOREVER */
+};
+
+#define WAIT_FOREVER UINT64_MAX
+
+struct engine_type {
+    const char *name;
+    bool queues;          /* can have more than one request in flight */
+    bool queues_buffered; /* and can do so through the page cache */
+    bool maps;            /* works on a mapping, so never directly */
+    bool trims;
+    bool touches_nothing;
+    /* Both are called on the thread that will use it. NULL for an engine with no state. */
+    void *(*open)(const struct engine_config *config, GError **error);
+    void (*close)(void *engine);
+    /* Starts all of the batch. Returns how many requests have ended, perhaps 0; or -errno. */
+    int (*exchange)(void *engine, const struct batch *batch);
+};
+
+/* The whole of `exchange`, for an engine that has no queue. */
+static inline int exchange_in_turn(const struct batch *batch,
+                                   int64_t (*perform)(const struct request *))
+{
+    unsigned count = batch->count;
+
+    for (unsigned i = 0; i < count; i++) {
+        struct request *request = batch->submit[i];
+
+        request->result = perform(request);
+        batch->done[i] = request;
+    }
+    return (int)count;
+}
+
+extern const struct engine_type engine_psync, engine_io_uring, engine_libaio, engine_mmap,
+    engine_null;
+
+const struct engine_type *engine_find(const char *name, GError **error);
+/* Tries it out: a container or a sysctl may forbid an engine. */
+bool engine_works(const struct engine_type *type, GError **error);

@@ -1,0 +1,8 @@
+sources += files(
+  'engine.c',
+  'io_uring.c',
+  'libaio.c',
+  'mmap.c',
+  'null.c',
+  'psync.c',
+)

@@ -1,0 +1,6 @@
+sources += files(
+  'journal.c',
+  'signature.c',
+  'target.c',
+  'undo.c',
+)

@@ -1,0 +1,130 @@
+#include "guard/undo.h"
+
+#include "base/text.h"
+#include "os/machine.h"
+#include "os/setting.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define TREE_PREFIX ".ioverdict-"
+#define DEEPEST_TREE 8
+
+char *undo_tree_path(const char *parent)
+{
+    g_autofree char *id = g_uuid_string_random();
+    g_autofree char *name = g_strconcat(TREE_PREFIX, id, NULL);
+
+    return g_build_filename(parent, name, NULL);
+}
+
+/* A path is any bytes, and JSON holds only UTF-8. */
+static json_t *entry_for(const char *kind, const char *path)
+{
+    g_autofree char *escaped = g_strescape(path, NULL);
+
+    return json_pack("{s:s, s:s}", "kind", kind, "path", escaped);
+}
+
+json_t *undo_entry_for_tree(const char *path)
+{
+    return entry_for("tree", path);
+}
+
+json_t *undo_entry_for_settings(const char *disk)
+{
+    json_t *entry = entry_for("settings", disk);
+    g_autofree char *boot_id = machine_boot_id();
+
+    facts_set_text(entry, "boot_id", boot_id);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        g_autofree char *value = setting_read(disk, setting, NULL);
+
+        facts_set_text(entry, setting_names[setting], value);
+    }
+    return entry;
+}
+
+const char *undo_subject(const json_t *entry)
+{
+    const char *path = facts_text(entry, "path");
+
+    return path ? path : "";
+}
+
+bool undo_is_settings(const json_t *entry)
+{
+    return text_equal(facts_text(entry, "kind"), "settings");
+}
+
+/*
+ * Works from open directories, so a path swapped for a link leads nowhere else, and stays on one
+ * file system. Returns an errno.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_TREE. */
+static int remove_directory(int parent, const char *name, dev_t device, int depth)
+{
+    int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    DIR *folder = fd < 0 ? NULL : fdopendir(fd);
+    struct stat status;
+    int problem = 0;
+
+    if (!folder)
+        return errno;
+    if (fstat(fd, &status) != 0 || (depth > 0 && status.st_dev != device) || depth > DEEPEST_TREE)
+        problem = EXDEV;
+    for (const struct dirent *entry; !problem && (entry = readdir(folder));)
+        if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
+            unlinkat(fd, entry->d_name, 0) != 0 && errno != ENOENT)
+            problem = errno == EISDIR || errno == EPERM
+                          ? remove_directory(fd, entry->d_name, status.st_dev, depth + 1)
+                          : errno;
+    closedir(folder);
+    if (!problem && unlinkat(parent, name, AT_REMOVEDIR) != 0)
+        problem = errno;
+    return problem;
+}
+
+static bool undo_tree(const char *path, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(path);
+
+    if (!g_str_has_prefix(name, TREE_PREFIX) || !g_uuid_string_is_valid(name + strlen(TREE_PREFIX)))
+        return fail(error, "will not remove %s, which is not a tree of ours", path);
+
+    int problem = remove_directory(AT_FDCWD, path, 0, 0);
+
+    return !problem || problem == ENOENT ||
+           fail(error, "cannot remove %s: %s", path, g_strerror(problem));
+}
+
+static bool undo_settings(const json_t *entry, const char *disk, GError **error)
+{
+    g_autofree char *boot_id = machine_boot_id();
+    bool restored = true;
+
+    /* After a reboot the settings are fresh, and the name may be another disk's. */
+    if (!text_equal(boot_id, facts_text(entry, "boot_id")) ||
+        !g_file_test(disk, G_FILE_TEST_IS_DIR))
+        return true;
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        const char *value = facts_text(entry, setting_names[setting]);
+
+        if (value && !setting_write(disk, setting, value, unless_set(error)))
+            restored = false;
+    }
+    if (!restored)
+        g_prefix_error(error, "cannot restore a setting: ");
+    return restored;
+}
+
+bool undo_apply(const json_t *entry, GError **error)
+{
+    g_autofree char *path = g_strcompress(undo_subject(entry));
+
+    return undo_is_settings(entry) ? undo_settings(entry, path, error) : undo_tree(path, error);
+}

@@ -1,0 +1,16 @@
+/* The entries of the undo journal, and how each is undone. */
+#pragma once
+
+#include "model/facts.h"
+
+json_t *undo_entry_for_tree(const char *path);
+json_t *undo_entry_for_settings(const char *disk);
+
+/* The tree or disk that an entry is about. */
+const char *undo_subject(const json_t *entry);
+bool undo_is_settings(const json_t *entry);
+/* Undoing twice is harmless. */
+bool undo_apply(const json_t *entry, GError **error);
+
+/* A new path in `parent` of the only form that undo_apply will remove. */
+char *undo_tree_path(const char *parent);

@@ -1,0 +1,12 @@
+sources += files(
+  'counter.c',
+  'facts.c',
+  'metric.c',
+  'outcome.c',
+  'pairing.c',
+  'plan.c',
+  'record.c',
+  'result.c',
+  'result_read.c',
+  'result_write.c',
+)

@@ -1,0 +1,132 @@
+#include "model/pairing.h"
+
+#include <gsl/gsl_statistics_double.h>
+
+/* One round of one side: the sums above and below the metric's line. */
+struct share {
+    double above;
+    double below;
+};
+
+/* Takes the slices of the round that starts at `*next`. A gauge is averaged over them. */
+static struct share take_round(const struct phase *phase, enum metric metric, guint *next)
+{
+    const struct metric_type *type = &metric_types[metric];
+    unsigned round = phase_slice(phase, *next)->round;
+    struct share share = {0, 0};
+
+    for (; *next < phase->slices->len && phase_slice(phase, *next)->round == round; (*next)++) {
+        const double *counter = phase_slice(phase, *next)->counters.of;
+
+        share.above += type->scale * counter[type->numerator];
+        share.below += type->denominator ? counter[type->denominator] : 1;
+    }
+    return share;
+}
+
+static size_t match_rounds(const struct phase *baseline, const struct phase *other,
+                           enum metric metric, struct share *a, struct share *b)
+{
+    size_t count = 0;
+
+    for (guint i = 0, j = 0; i < baseline->slices->len && j < other->slices->len;) {
+        unsigned round_a = phase_slice(baseline, i)->round;
+        unsigned round_b = phase_slice(other, j)->round;
+
+        if (round_a <= round_b)
+            a[count] = take_round(baseline, metric, &i);
+        if (round_b <= round_a)
+            b[count] = take_round(other, metric, &j);
+        if (round_a == round_b && is_known(a[count].above + b[count].above) && a[count].below > 0 &&
+            b[count].below > 0)
+            count++;
+    }
+    return count;
+}
+
+/*
+ * Adds each round's pull on the log of the pooled figure, and returns that log. Pooling, unlike a
+ * mean of the rounds' logs, gives a stall its true weight and lets coarse CPU ticks average out.
+ */
+static double add_pooled(const struct share *shares, size_t count, double sign, double *pull)
+{
+    struct share sum = {0, 0};
+
+    for (size_t i = 0; i < count; i++) {
+        sum.above += shares[i].above;
+        sum.below += shares[i].below;
+    }
+    for (size_t i = 0; i < count; i++)
+        pull[i] +=
+            sign * (double)count * (shares[i].above / sum.above - shares[i].below / sum.below);
+    return log(sum.above / sum.below);
+}
+
+/* The same for a gauge such as a percentile, which can only be averaged. */
+static double add_logs(const struct share *shares, size_t count, double sign, double *pull)
+{
+    double sum = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        double logarithm = log(shares[i].above / shares[i].below);
+
+        pull[i] += sign * logarithm;
+        sum += logarithm;
+    }
+    return sum / (double)count;
+}
+
+static double add_side(enum metric metric, const struct share *shares, size_t count, double sign,
+                       double *pull)
+{
+    if (metric_types[metric].denominator)
+        return add_pooled(shares, count, sign, pull);
+    return add_logs(shares, count, sign, pull);
+}
+
+static double pooled_value(const struct phase *phase, enum metric metric)
+{
+    double value = phase_value(phase, metric);
+
+    return is_known(value) ? value : metric_of(metric, &phase->totals);
+}
+
+struct interval paired_ratio(const struct phase *baseline, const struct phase *other,
+                             enum metric metric, double alpha)
+{
+    size_t room = (size_t)baseline->slices->len + 1;
+    g_autofree struct share *a = g_new(struct share, room);
+    g_autofree struct share *b = g_new(struct share, room);
+    g_autofree double *pull = g_new0(double, room);
+    size_t count = match_rounds(baseline, other, metric, a, b);
+    double ratio = pooled_value(other, metric) / pooled_value(baseline, metric);
+
+    if (count < 2)
+        return ratio_interval(ratio, INFINITY);
+
+    double of_rounds = add_side(metric, b, count, 1, pull) - add_side(metric, a, count, -1, pull);
+    double stddev = gsl_stats_sd(pull, 1, count);
+    double half_width = baseline->sequential ? sequence_half_width(stddev, count, alpha)
+                                             : student_half_width(stddev, count, alpha);
+    struct interval rounds = ratio_interval(exp(of_rounds), half_width);
+    struct interval shown = ratio_interval(is_known(ratio) ? ratio : rounds.estimate, half_width);
+
+    /* A percentile of all operations need not be the typical round's: cover both. */
+    if (!is_known(rounds.low))
+        return ratio_interval(shown.estimate, INFINITY);
+    return (struct interval){shown.estimate, fmin(shown.low, rounds.low),
+                             fmax(shown.high, rounds.high)};
+}
+
+double phase_unsteadiness(const struct phase *phase, enum metric metric)
+{
+    size_t room = (size_t)phase->slices->len + 1;
+    g_autofree struct share *shares = g_new(struct share, room);
+    g_autofree double *pull = g_new0(double, room);
+    size_t count = match_rounds(phase, phase, metric, shares, shares);
+
+    if (count < 2)
+        return INFINITY;
+    add_side(metric, shares, count, 1, pull);
+    return sequence_half_width(gsl_stats_sd(pull, 1, count), count, REPORT_ALPHA);
+}

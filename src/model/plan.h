@@ -1,0 +1,82 @@
+/* What to measure. Plain data: every way of asking for a run ends in one of these. */
+#pragma once
+
+#include "model/facts.h"
+#include "model/metric.h"
+
+enum cache_mode {
+    CACHE_BEST,
+    CACHE_DIRECT,
+    CACHE_BUFFERED,
+    CACHE_WARM,
+    CACHE_MODE_COUNT,
+};
+
+extern const char *const cache_mode_names[CACHE_MODE_COUNT];
+
+/* The shape of a stream of requests. */
+struct load {
+    const char *engine; /* static text; NULL asks for the best that works */
+    enum cache_mode cache;
+    uint64_t block_bytes;
+    unsigned depth;
+    unsigned jobs;
+    unsigned read_percent;
+    double ops_per_s; /* over all jobs; 0 is as fast as it goes */
+};
+
+struct phase_plan {
+    char *name;
+    const char *workload; /* static text */
+    struct load load;
+    json_t *config; /* settings that only this workload has; saved among its parameters */
+    char *command;
+    bool runs_in_target;        /* the command's working directory is the target */
+    enum metric primary;        /* the figure that decides when to stop */
+    bool whole;                 /* runs as repeats, not as slices of time */
+    unsigned warmups;           /* untimed repeats before the first */
+    unsigned least_repeats;     /* under the default time */
+    uint64_t write_limit_bytes; /* 0 is no limit */
+};
+
+enum hook {
+    HOOK_SETUP,
+    HOOK_PREPARE,
+    HOOK_CLEANUP,
+    HOOK_COUNT,
+};
+
+extern const char *const hook_names[HOOK_COUNT];
+
+struct setup_plan {
+    char *name;
+    char *target;
+    uint64_t size_bytes; /* 0 until chosen */
+    GPtrArray *phases;   /* struct phase_plan; as many in every set-up */
+    char *hooks[HOOK_COUNT];
+    json_t *varied;     /* --vary's key and value, as text */
+    json_t *settings;   /* those of them that are device settings */
+    char **environment; /* for commands and hooks */
+};
+
+struct plan {
+    GPtrArray *setups;       /* struct setup_plan; the first is the baseline */
+    GPtrArray *destroy_data; /* paths that may be overwritten */
+    bool default_suite;
+    uint64_t time_ns; /* for each phase on each set-up; 0 shares out the default */
+    bool full_time;
+    bool sustained;
+    bool verify;
+    unsigned runs; /* 0 leaves it to the time */
+    double tolerance;
+    uint64_t seed;
+};
+
+struct plan *plan_new(void);
+void plan_free(struct plan *plan);
+struct setup_plan *plan_add_setup(struct plan *plan, const char *name, const char *target);
+struct phase_plan *plan_add_phase(struct setup_plan *setup, const char *name, const char *workload);
+bool setup_has_hooks(const struct setup_plan *setup);
+
+typedef struct plan plan_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_free)

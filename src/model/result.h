@@ -1,0 +1,149 @@
+/* What was measured or imported, and what the analysis made of it. */
+#pragma once
+
+#include "model/facts.h"
+#include "model/metric.h"
+#include "model/outcome.h"
+#include "stats/interval.h"
+
+struct slice {
+    unsigned round; /* slices of one round ran next to each other, in random order */
+    double start_s; /* since the run began */
+    struct counters counters;
+};
+
+struct figure {
+    double value;  /* NAN if unknown */
+    double stddev; /* of the samples */
+    double low;    /* NAN unless the figure has an interval of its own */
+    double high;
+    GArray *samples; /* of double: one for each slice, repeat, run or number; may be NULL */
+};
+
+struct phase {
+    char *name;
+    char *workload;
+    json_t *params;
+    json_t *details; /* what only this kind of phase has, such as a curve */
+    enum metric primary;
+    bool sequential; /* it was free to stop once the answer looked clear */
+    struct counters totals;
+    struct counters warmup;
+    struct latencies latencies;
+    GArray *slices;
+    struct figure figures[METRIC_COUNT];
+};
+
+struct setup {
+    char *name;
+    char *target;
+    json_t *varied;
+    json_t *facts;
+    GPtrArray *phases;
+};
+
+struct comparison {
+    char *phase;
+    enum metric metric;
+    bool primary; /* the one that answers for its phase; a part of a phase has none */
+    char *baseline;
+    char *setup;
+    struct interval ratio; /* set-up over baseline */
+    enum verdict verdict;
+    struct mean_test welch; /* for plain numbers only, as is the next */
+    struct mean_test pooled;
+    double more_runs; /* a side, that would probably decide it */
+};
+
+enum finding_status {
+    FINDING_PROVEN,
+    FINDING_LIKELY,
+    FINDING_NOTE,
+    FINDING_STATUS_COUNT,
+};
+
+extern const char *const finding_status_names[FINDING_STATUS_COUNT];
+
+struct finding {
+    char *id;
+    enum finding_status status;
+    char *setup; /* NULL if it concerns all, as may the phase be */
+    char *phase;
+    char *text;
+    GPtrArray *evidence;
+    char *next;
+};
+
+/* How the samples came about, which decides the statistics that apply to them. */
+enum design {
+    DESIGN_IN_TURN,     /* one run of each set-up, one after the other */
+    DESIGN_INTERLEAVED, /* slices or repeats, in rounds of random order */
+    DESIGN_RUNS,        /* one sample for each saved run */
+    DESIGN_NUMBERS,     /* plain columns */
+    DESIGN_COUNT,
+};
+
+extern const char *const design_names[DESIGN_COUNT];
+
+struct result {
+    json_t *run; /* id, boot_id, started, seconds, command, version */
+    char *label;
+    enum design design;
+    double tolerance;      /* a fraction */
+    bool higher_is_better; /* for the metric `value` */
+    bool partial;
+    char *stopped_by;   /* why it is partial */
+    GPtrArray *remarks; /* text: where the run had to depart from the defaults */
+    GPtrArray *setups;
+    GPtrArray *comparisons;
+    GPtrArray *findings;
+    json_t *knees; /* of sweeps */
+};
+
+#define DEFAULT_TOLERANCE 0.03
+
+struct result *result_new(void);
+void result_free(struct result *result);
+struct setup *result_add_setup(struct result *result, const char *name);
+struct setup *result_find_setup(const struct result *result, const char *name);
+/* `wanted`, or with a number after it if a set-up has that name. */
+char *result_unused_name(const struct result *result, const char *wanted);
+bool result_has_figures(const struct result *result);
+bool result_higher_is_better(const struct result *result, enum metric metric);
+
+struct phase *setup_add_phase(struct setup *setup, const char *name);
+struct phase *setup_find_phase(const struct setup *setup, const char *name);
+/* The phase to set against `phase` of `baseline`: its namesake, or else the only one of each. */
+struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
+                                const struct phase *phase);
+bool phase_is_part(const struct phase *phase);
+
+static inline double phase_value(const struct phase *phase, enum metric metric)
+{
+    return phase->figures[metric].value;
+}
+
+static inline struct slice *phase_slice(const struct phase *phase, guint index)
+{
+    return &g_array_index(phase->slices, struct slice, index);
+}
+
+void figure_add_sample(struct figure *figure, double sample);
+/* Sets the value and deviation to those of the samples. */
+void figure_average(struct figure *figure);
+struct summary figure_summary(const struct figure *figure);
+
+struct comparison *result_add_comparison(struct result *result, const char *phase,
+                                         enum metric metric, const char *baseline,
+                                         const char *setup);
+const struct comparison *result_find_comparison(const struct result *result, const char *setup,
+                                                const char *phase, enum metric metric);
+
+struct finding *result_add_finding(struct result *result, const char *id,
+                                   enum finding_status status, const char *setup,
+                                   const char *phase);
+void finding_set_text(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void finding_add_evidence(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+typedef struct result result_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(result_t, result_free)

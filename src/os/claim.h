@@ -1,0 +1,13 @@
+/* Making sure that nothing else uses a device or image before it is overwritten. */
+#pragma once
+
+#include "base/error.h"
+
+/*
+ * Refuses if the open file or device, or any bytes that it shares with another device, are in
+ * use. Devices underneath it are opened exclusively and appended to `held` (of int).
+ */
+bool claim_exclusively(int fd, GArray *held, GError **error);
+
+/* Why an exclusive open of this device was refused, as far as can be seen. */
+char *claim_describe_user(dev_t device);

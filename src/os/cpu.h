@@ -1,0 +1,35 @@
+/* Where the machine's CPU time goes: this process, kernel threads, other programs, idle. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+/* Running totals; only the change between two readings means anything. NAN is unknown. */
+struct cpu_reading {
+    double capacity_ns; /* wall time, for each CPU */
+    double unused_ns;   /* idle, waiting for I/O, or taken by the hypervisor */
+    double user_ns;     /* of all programs, by ticks */
+    double own_ns;      /* this process, at the moment of those three */
+    double kernel_threads_ns;
+    double others_ns; /* the other programs that we can see */
+    double all_interrupts;
+    double device_interrupts;
+};
+
+struct cpu_watch;
+
+struct cpu_watch *cpu_watch_new(void);
+void cpu_watch_free(struct cpu_watch *watch);
+/* Each of these fills its part of `reading`. `lines` (of unsigned) are the interrupt lines to
+ * count as the device's; if there are none, all devices' count. */
+void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading);
+void cpu_read_machine(const GArray *lines, struct cpu_reading *reading);
+
+struct own_usage {
+    double cpu_ns; /* with the children that it has waited for, as are the others */
+    double user_ns;
+    double context_switches;
+    double bytes_read; /* asked of block devices */
+};
+
+struct own_usage own_usage_read(void);

@@ -1,0 +1,41 @@
+/* What POSIX leaves out about files: mounts, direct I/O, the page cache, unnamed files. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* Members are NULL where unknown. */
+struct mount {
+    char *type;
+    char *point;
+    char *options;
+    char *upper_directory; /* of an overlay: where new files go */
+};
+
+struct mount mount_of(int fd);
+void mount_clear(struct mount *mount);
+bool mount_is_memory(const struct mount *mount);
+
+typedef struct mount mount_t;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mount_t, mount_clear)
+
+/* A new file in `directory` that has no name, and so vanishes however we end. -1 and errno. */
+int file_open_unnamed(const char *directory);
+/* Asks for the space in one piece. Where that is not possible, writing will allocate it. */
+void file_reserve(int fd, uint64_t offset, uint64_t length);
+
+/* What the size and place of a direct request must be a multiple of; 0 if it cannot be direct. */
+unsigned file_direct_alignment(int fd);
+bool file_set_direct(int fd, bool direct);
+/* Drops this file's clean pages from the page cache, and no others. */
+void file_evict(int fd);
+void file_advise_random(int fd, bool random);
+/* Writes back the whole file system that holds `fd`. */
+bool filesystem_sync(int fd);
+
+/* One system call each, without the C library's thread cancellation. Bytes done, or -errno. */
+int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset);
+int64_t file_write_at(int fd, const void *buffer, size_t length, uint64_t offset);
+/* Discards a range of a device or a file, likewise. */
+int64_t file_trim(int fd, size_t length, uint64_t offset);

@@ -1,0 +1,179 @@
+#include "os/filesystem.h"
+
+#include "base/text.h"
+#include "os/block.h"
+#include "os/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <linux/magic.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+static char *option_value(const char *options, const char *key)
+{
+    const char *at = strstr(options, key);
+
+    if (!at)
+        return NULL;
+    at += strlen(key);
+
+    g_autofree char *escaped = g_strndup(at, strcspn(at, ","));
+
+    return g_strcompress(escaped);
+}
+
+/* "ID PARENT DEVICE ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE SUPER-OPTIONS" */
+static struct mount parse_mount(const char *line)
+{
+    g_auto(GStrv) fields = g_strsplit(line, " ", -1);
+    guint count = g_strv_length(fields);
+
+    if (count < 10)
+        return (struct mount){0};
+
+    const char *own_options = strchr(fields[count - 1], ',');
+
+    return (struct mount){
+        .type = g_strdup(fields[count - 3]),
+        .point = g_strcompress(fields[4]),
+        .options = g_strconcat(fields[5], own_options, NULL),
+        .upper_directory = option_value(fields[count - 1], ",upperdir="),
+    };
+}
+
+struct mount mount_of(int fd)
+{
+    g_autofree char *name = g_strdup_printf("%d", fd);
+    g_autofree char *about = sysfs_text("/proc/self/fdinfo", name);
+    g_autofree char *prefix = g_strdup_printf("%.0f ", sysfs_field(about, "mnt_id:"));
+    g_autofree char *table = sysfs_text("/proc/self", "mountinfo");
+    g_auto(GStrv) lines = g_strsplit(table ? table : "", "\n", -1);
+
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, prefix))
+            return parse_mount(*line);
+    return (struct mount){0};
+}
+
+void mount_clear(struct mount *mount)
+{
+    g_free(mount->type);
+    g_free(mount->point);
+    g_free(mount->options);
+    g_free(mount->upper_directory);
+    *mount = (struct mount){0};
+}
+
+bool mount_is_memory(const struct mount *mount)
+{
+    static const char *const types[] = {"tmpfs", "ramfs", "rootfs", "devtmpfs", NULL};
+
+    return mount->type && g_strv_contains(types, mount->type);
+}
+
+int file_open_unnamed(const char *directory)
+{
+    int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+
+    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
+        return fd;
+
+    g_autofree char *path = g_build_filename(directory, ".ioverdict-XXXXXX", NULL);
+
+    fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        unlink(path);
+    return fd;
+}
+
+static bool is_btrfs(int fd, struct statfs *about)
+{
+    return fstatfs(fd, about) == 0 && about->f_type == BTRFS_SUPER_MAGIC;
+}
+
+void file_reserve(int fd, uint64_t offset, uint64_t length)
+{
+    struct statfs about;
+
+    /* btrfs would stop compressing the file, which is not how it treats others. */
+    if (!is_btrfs(fd, &about))
+        (void)fallocate(fd, 0, (off_t)offset, (off_t)length);
+}
+
+bool file_set_direct(int fd, bool direct)
+{
+    return fcntl(fd, F_SETFL, (fcntl(fd, F_GETFL) & ~O_DIRECT) | (direct ? O_DIRECT : 0)) == 0;
+}
+
+static unsigned sector_bytes_under(int fd)
+{
+    g_autoptr(block_stack_t) stack = block_stack_of(fd);
+    g_autofree char *disk = stack->tops->len ? block_whole_disk(stack->tops->pdata[0]) : NULL;
+    double bytes = disk ? sysfs_number(disk, "queue/logical_block_size") : NAN;
+
+    return bytes > 0 ? (unsigned)bytes : 512;
+}
+
+/* Several file systems take O_DIRECT and then quietly buffer what they cannot do directly. */
+unsigned file_direct_alignment(int fd)
+{
+    struct statfs about;
+
+    if (!file_set_direct(fd, true) || !file_set_direct(fd, false))
+        return 0;
+#ifdef STATX_DIOALIGN
+    struct statx status;
+
+    if (statx(fd, "", AT_EMPTY_PATH, STATX_DIOALIGN, &status) == 0 &&
+        (status.stx_mask & STATX_DIOALIGN))
+        return status.stx_dio_offset_align;
+#endif
+    return is_btrfs(fd, &about) ? (unsigned)about.f_bsize : sector_bytes_under(fd);
+}
+
+void file_evict(int fd)
+{
+    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+void file_advise_random(int fd, bool random)
+{
+    posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
+}
+
+bool filesystem_sync(int fd)
+{
+    return syncfs(fd) == 0;
+}
+
+static int64_t or_errno(int64_t result)
+{
+    return result < 0 ? -errno : result;
+}
+
+int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset)
+{
+    return or_errno(syscall(SYS_pread64, fd, buffer, length, offset));
+}
+
+int64_t file_write_at(int fd, const void *buffer, size_t length, uint64_t offset)
+{
+    return or_errno(syscall(SYS_pwrite64, fd, buffer, length, offset));
+}
+
+int64_t file_trim(int fd, size_t length, uint64_t offset)
+{
+    uint64_t range[2] = {offset, length};
+
+    if (ioctl(fd, BLKDISCARD, range) == 0 ||
+        (errno == ENOTTY && fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)offset,
+                                      (off_t)length) == 0))
+        return (int64_t)length;
+    return -errno;
+}

@@ -1,0 +1,113 @@
+#include "os/machine.h"
+
+#include "base/units.h"
+#include "os/sysfs.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define HUGE_PAGE_BYTES (2 * MIB)
+
+/* Stops at the first CPU: the whole file is slow to make on a large machine. */
+static void add_cpu_model(json_t *facts)
+{
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    char line[256];
+
+    while (file && fgets(line, sizeof line, file) && line[0] != '\n') {
+        char *value = strchr(line, ':');
+
+        if (value && g_str_has_prefix(line, "model name"))
+            facts_set_text(facts, "cpu.model", g_strstrip(value + 1));
+    }
+    if (file)
+        (void)fclose(file);
+}
+
+void machine_add_facts(json_t *facts)
+{
+    g_autofree char *governor =
+        sysfs_text("/sys/devices/system/cpu/cpu0", "cpufreq/scaling_governor");
+    struct utsname names;
+
+    if (uname(&names) == 0) {
+        facts_set_text(facts, "kernel.name", names.sysname);
+        facts_set_text(facts, "kernel.release", names.release);
+        facts_set_text(facts, "cpu.arch", names.machine);
+    }
+    add_cpu_model(facts);
+    facts_set_number(facts, "cpu.count", g_get_num_processors());
+    facts_set_text(facts, "cpu.governor", governor);
+    /* Rounded, since what the kernel keeps for itself changes a little with each boot. */
+    facts_set_number(facts, "memory.gib",
+                     round((double)sysconf(_SC_PHYS_PAGES) * getpagesize() / GIB * 10) / 10);
+}
+
+char *machine_boot_id(void)
+{
+    return sysfs_text("/proc/sys/kernel/random", "boot_id");
+}
+
+/* The lowest limit on the way up from our cgroup, in the hierarchy whose line holds `marker`. */
+static double cgroup_limit(const char *groups, const char *marker, const char *root,
+                           const char *limit_file)
+{
+    const char *at = groups ? strstr(groups, marker) : NULL;
+    double limit = sysfs_number(root, limit_file);
+
+    if (!at)
+        return limit;
+    at += strlen(marker);
+
+    g_autofree char *path = g_strndup(at, strcspn(at, "\n"));
+
+    for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
+        g_autofree char *folder = g_strconcat(root, path, NULL);
+
+        limit = fmin(limit, sysfs_number(folder, limit_file));
+    }
+    return limit;
+}
+
+uint64_t memory_available_bytes(void)
+{
+    g_autofree char *memory = sysfs_text("/proc", "meminfo");
+    g_autofree char *groups = sysfs_text("/proc/self", "cgroup");
+    double bytes = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+
+    bytes = fmin(bytes, sysfs_field(memory, "MemAvailable:") * KIB);
+    bytes = fmin(bytes, cgroup_limit(groups, "0::", "/sys/fs/cgroup", "memory.max"));
+    bytes = fmin(
+        bytes, cgroup_limit(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes"));
+    return (uint64_t)bytes;
+}
+
+/* A large request in one huge page is one segment to the driver, and is split less. */
+static size_t mapped_bytes(size_t bytes)
+{
+    return bytes < HUGE_PAGE_BYTES / 2 ? bytes
+                                       : (bytes + HUGE_PAGE_BYTES - 1) & ~(HUGE_PAGE_BYTES - 1);
+}
+
+void *memory_map(size_t bytes)
+{
+    size_t length = mapped_bytes(bytes);
+    void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, length, MADV_HUGEPAGE);
+    /* The guardian is a fork, and sharing these pages with it would put copying into a slice. */
+    madvise(memory, length, MADV_DONTFORK);
+    return memset(memory, 0, bytes);
+}
+
+void memory_unmap(void *memory, size_t bytes)
+{
+    if (memory)
+        munmap(memory, mapped_bytes(bytes));
+}

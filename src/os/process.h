@@ -1,0 +1,35 @@
+/* Running a user's shell command: timing it, keeping its last output, passing signals on. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct process;
+
+struct process_usage {
+    uint64_t real_ns;
+    double user_ns; /* with the children that it waited for, as are the others */
+    double system_ns;
+    double peak_memory_bytes; /* NAN if it is too small to be told from our own */
+    bool wrote;               /* it dirtied pages or wrote to a device */
+};
+
+/*
+ * Does all that can be done before the clock starts, such as starting the shell. `directory` may
+ * be NULL. `environment` holds NAME=VALUE pairs to add to ours.
+ */
+struct process *process_prepare(const char *command, const char *directory,
+                                char *const *environment, GError **error);
+/* Runs it to its end. Anything but exit status 0 is an error that quotes its last output. */
+bool process_run(struct process *process, struct process_usage *usage, GError **error);
+void process_free(struct process *process);
+
+/* All three steps, for a command whose time is of no interest. */
+bool process_run_untimed(const char *command, char *const *environment, GError **error);
+
+/* Leaves the terminal's reach and closes all files but `keep` (of 2). For a forked helper. */
+void process_detach(const char *name, const int *keep);
+
+typedef struct process process_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(process_t, process_free)

@@ -1,0 +1,24 @@
+/* A disk's switchable settings. A disk is its folder in /sys. */
+#pragma once
+
+#include "base/error.h"
+
+/* In the order in which they are to be written: a write may reset those that follow it. */
+enum setting {
+    SETTING_WRITE_CACHE,
+    SETTING_QUEUE_DEPTH,
+    SETTING_SCHEDULER,
+    SETTING_NR_REQUESTS,
+    SETTING_MAX_SECTORS_KB,
+    SETTING_READ_AHEAD_KB,
+    SETTING_COUNT,
+};
+
+extern const char *const setting_names[SETTING_COUNT];
+
+bool setting_find(const char *name, enum setting *setting);
+/* Refuses a value that no disk could take. */
+bool setting_check_value(enum setting setting, const char *value, GError **error);
+char *setting_read(const char *disk, enum setting setting, GError **error);
+/* Writes it unless it is in force already, and refuses unless it then reads back the same. */
+bool setting_write(const char *disk, enum setting setting, const char *value, GError **error);

@@ -1,0 +1,6 @@
+sources += files(
+  'depth_watch.c',
+  'meter.c',
+  'settings.c',
+  'target_facts.c',
+)

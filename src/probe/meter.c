@@ -1,0 +1,126 @@
+#include "probe/meter.h"
+
+#include "os/clock.h"
+#include "os/cpu.h"
+#include "probe/depth_watch.h"
+
+/* A request may cost a wake-up of a kernel thread and one of the caller, besides its interrupt. */
+#define WAKE_UPS_PER_REQUEST 2
+
+struct snapshot {
+    uint64_t now_ns;
+    struct own_usage own;
+    struct cpu_reading cpu;
+    struct counters devices;
+};
+
+struct meter {
+    struct cpu_watch *cpu_watch;
+    struct depth_watch *depth_watch;
+    struct block_stack *no_devices;
+    const struct block_stack *stack;
+    struct snapshot start;
+};
+
+struct meter *meter_new(void)
+{
+    struct meter *meter = g_new0(struct meter, 1);
+
+    meter->cpu_watch = cpu_watch_new();
+    meter->depth_watch = depth_watch_new();
+    meter->no_devices = block_stack_new();
+    return meter;
+}
+
+void meter_free(struct meter *meter)
+{
+    cpu_watch_free(meter->cpu_watch);
+    depth_watch_free(meter->depth_watch);
+    block_stack_free(meter->no_devices);
+    g_free(meter);
+}
+
+/* The slowest readings come first here and last in meter_stop, and so stay outside the window. */
+void meter_start(struct meter *meter, const struct block_stack *stack, bool watch_depth)
+{
+    struct snapshot *start = &meter->start;
+
+    meter->stack = stack = stack ? stack : meter->no_devices;
+    start->devices = counters_unknown();
+    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu);
+    block_read_counters(stack, &start->devices);
+    cpu_read_machine(stack->interrupt_lines, &start->cpu);
+    if (watch_depth && is_known(start->devices.of[COUNTER_DEVICE_READS]))
+        depth_watch_start(meter->depth_watch, stack);
+    start->own = own_usage_read();
+    start->now_ns = clock_now_ns();
+}
+
+/*
+ * The busy time that no task was charged for went to interrupts. Timers and other devices
+ * interrupt an idle machine too, so the load gets the share that it can have caused.
+ */
+static void add_machine_cpu(const struct snapshot *start, const struct snapshot *end,
+                            struct counters *window)
+{
+    const struct cpu_reading *a = &start->cpu;
+    const struct cpu_reading *b = &end->cpu;
+    double *of = window->of;
+    double kernel_threads_ns = b->kernel_threads_ns - a->kernel_threads_ns;
+    double others_ns = b->others_ns - a->others_ns;
+    double busy_ns = (b->capacity_ns - a->capacity_ns) - (b->unused_ns - a->unused_ns);
+    double uncharged_ns = busy_ns - (b->own_ns - a->own_ns) - kernel_threads_ns - others_ns;
+    double interrupts = b->device_interrupts - a->device_interrupts;
+    double requests = or_zero(of[COUNTER_DEVICE_READS] + of[COUNTER_DEVICE_WRITES]);
+    double share = fmin(1, (interrupts + WAKE_UPS_PER_REQUEST * requests) /
+                               (b->all_interrupts - a->all_interrupts + 1));
+    /* User time that is neither ours nor a visible program's: short-lived, or outside our
+     * container. */
+    double unseen_ns = (b->user_ns - a->user_ns) - of[COUNTER_USER_CPU_NS] - others_ns;
+
+    of[COUNTER_INTERRUPTS] = interrupts;
+    of[COUNTER_KERNEL_THREAD_CPU_NS] = kernel_threads_ns;
+    of[COUNTER_OTHER_CPU_NS] = others_ns;
+    of[COUNTER_INTERRUPT_CPU_NS] = round(share * uncharged_ns);
+    of[COUNTER_UNSEEN_CPU_NS] = round(share * unseen_ns);
+    of[COUNTER_CPU_NS] =
+        of[COUNTER_PROCESS_CPU_NS] + kernel_threads_ns + of[COUNTER_INTERRUPT_CPU_NS];
+}
+
+void meter_stop(struct meter *meter, struct counters *counters)
+{
+    const struct snapshot *start = &meter->start;
+    struct snapshot end;
+
+    end.now_ns = clock_now_ns();
+    end.own = own_usage_read();
+
+    struct counters window = counters_unknown();
+    double watching_ns = depth_watch_stop(meter->depth_watch, &window);
+    double own_ns = fmax(0, end.own.cpu_ns - start->own.cpu_ns - watching_ns);
+
+    end.devices = counters_unknown();
+    cpu_read_machine(meter->stack->interrupt_lines, &end.cpu);
+    block_read_counters(meter->stack, &end.devices);
+    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu);
+
+    counters_add_change(&window, &start->devices, &end.devices);
+    window.of[COUNTER_SECONDS] = (double)(end.now_ns - start->now_ns) / 1e9;
+    window.of[COUNTER_PROCESS_CPU_NS] = own_ns;
+    window.of[COUNTER_USER_CPU_NS] = fmin(own_ns, end.own.user_ns - start->own.user_ns);
+    window.of[COUNTER_SYSTEM_CPU_NS] = own_ns - window.of[COUNTER_USER_CPU_NS];
+    window.of[COUNTER_CONTEXT_SWITCHES] = end.own.context_switches - start->own.context_switches;
+    window.of[COUNTER_PROCESS_BYTES_READ] = end.own.bytes_read - start->own.bytes_read;
+    add_machine_cpu(start, &end, &window);
+    counters_merge(counters, &window);
+}
+
+void meter_set_process_cpu(struct counters *counters, double user_ns, double system_ns)
+{
+    double *of = counters->of;
+
+    of[COUNTER_CPU_NS] += user_ns + system_ns - of[COUNTER_PROCESS_CPU_NS];
+    of[COUNTER_PROCESS_CPU_NS] = user_ns + system_ns;
+    of[COUNTER_USER_CPU_NS] = user_ns;
+    of[COUNTER_SYSTEM_CPU_NS] = system_ns;
+}

@@ -1,0 +1,19 @@
+/* Times a window, and reads the CPU, interrupt and device counters around it. */
+#pragma once
+
+#include "base/error.h"
+#include "os/block.h"
+
+struct meter;
+
+struct meter *meter_new(void);
+void meter_free(struct meter *meter);
+
+/* `stack` must outlive the window; NULL is no device. With `watch_depth`, the devices' queues are
+ * sampled too. */
+void meter_start(struct meter *meter, const struct block_stack *stack, bool watch_depth);
+/* Adds the window's seconds and counters to `counters`. */
+void meter_stop(struct meter *meter, struct counters *counters);
+
+/* Replaces the process's CPU figures by more exact ones, such as a child's own. */
+void meter_set_process_cpu(struct counters *counters, double user_ns, double system_ns);

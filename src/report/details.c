@@ -1,0 +1,101 @@
+/* For -v: latency by kind of operation, where the CPU time went, and the facts. */
+#include "base/list.h"
+#include "base/text.h"
+#include "report/sections.h"
+
+static void add_latencies(const struct report *report, const struct setup *setup)
+{
+    static const double fractions[] = {0, 0.5, 0.9, 0.99, 0.999, 1};
+    struct block *table = document_add_table(report->document, "lrrrrrr");
+    g_autofree char *heading = g_strconcat("latency on ", setup->name, NULL);
+
+    table_add_row(table, heading, "min", "median", "p90", "p99", "p99.9", "max", NULL);
+    FOR_EACH (const struct phase, phase, setup->phases) {
+        for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
+            const struct histogram *histogram = phase->latencies.of[kind];
+            g_autofree char *title = g_strdup_printf("%s: %s", phase->name, op_kind_names[kind]);
+
+            if (!histogram || phase_is_part(phase))
+                continue;
+            table_add_row(table, title, NULL);
+            for (size_t i = 0; i < G_N_ELEMENTS(fractions); i++)
+                table_add_cell(table, TONE_PLAIN,
+                               format_ns(histogram_quantile(histogram, fractions[i])).text);
+        }
+    }
+}
+
+static void add_costs(const struct report *report, const struct setup *setup)
+{
+    static const enum counter parts[] = {COUNTER_USER_CPU_NS, COUNTER_SYSTEM_CPU_NS,
+                                         COUNTER_KERNEL_THREAD_CPU_NS, COUNTER_INTERRUPT_CPU_NS,
+                                         COUNTER_OTHER_CPU_NS};
+    struct block *table = document_add_table(report->document, "lrrrrrr");
+    g_autofree char *heading = g_strconcat("CPU per op on ", setup->name, NULL);
+
+    table_add_row(table, heading, "user", "system", "kthreads", "irq", "(others)", "depth", NULL);
+    FOR_EACH (const struct phase, phase, setup->phases) {
+        const double *total = phase->totals.of;
+
+        if (!(total[COUNTER_OPS] > 0) || !is_known(total[COUNTER_PROCESS_CPU_NS]))
+            continue;
+        table_add_row(table, phase->name, NULL);
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            table_add_cell(table, TONE_PLAIN, format_ns(total[parts[i]] / total[COUNTER_OPS]).text);
+        table_add_cell(table, TONE_PLAIN, format_figure(phase, METRIC_DEPTH_REACHED).text);
+    }
+}
+
+void report_details(const struct report *report)
+{
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        add_latencies(report, setup);
+        add_costs(report, setup);
+    }
+}
+
+static bool differs_somewhere(const struct report *report, const char *key)
+{
+    const json_t *ours = json_object_get(report->baseline->facts, key);
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const json_t *theirs = json_object_get(setup->facts, key);
+
+        if (theirs && !json_equal(ours, theirs))
+            return true;
+    }
+    return false;
+}
+
+/* Each different value once, in the order of the set-ups. */
+static char *list_values(const struct report *report, const char *key)
+{
+    g_autoptr(GPtrArray) values = LIST_OF(g_free);
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        g_autofree char *value = facts_describe(setup->facts, key);
+
+        text_add_once(values, value);
+    }
+    return text_join(values, values->len == 2 ? "against" : "and");
+}
+
+void report_facts(const struct report *report)
+{
+    bool started = false;
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (report->baseline->facts, key, value) {
+        if (!report->verbose && !differs_somewhere(report, key))
+            continue;
+
+        g_autofree char *values = list_values(report, key);
+
+        if (!started)
+            document_add(report->document, BLOCK_PARAGRAPH,
+                         report->verbose ? "Facts:" : "Facts that differ:");
+        started = true;
+        document_add(report->document, BLOCK_DETAIL, "%s: %s", key, values);
+    }
+}

@@ -1,0 +1,181 @@
+/* The main table: for one set-up, for two side by side, or a row for each of many. */
+#include "base/list.h"
+#include "base/text.h"
+#include "report/sections.h"
+
+#include <string.h>
+
+#define WIDEST_HEADING 13
+
+static enum metric rate_of(const struct phase *phase)
+{
+    bool by_bytes =
+        phase->primary == METRIC_BYTES_PER_S || !is_known(phase_value(phase, METRIC_OPS_PER_S));
+
+    return by_bytes ? METRIC_BYTES_PER_S : METRIC_OPS_PER_S;
+}
+
+static enum metric cpu_cost_of(const struct phase *phase)
+{
+    return rate_of(phase) == METRIC_BYTES_PER_S ? METRIC_CPU_NS_PER_BYTE : METRIC_CPU_NS_PER_OP;
+}
+
+static bool has_rate(const struct phase *phase)
+{
+    return is_known(phase_value(phase, rate_of(phase)));
+}
+
+/* Where other programs drowned the rest, our own share is a lower bound. */
+static struct short_text format_cpu(const struct phase *phase, enum metric metric)
+{
+    struct short_text out = format_figure(phase, metric);
+
+    if (metric == METRIC_CPU_NS_PER_OP && !is_known(phase_value(phase, metric)) &&
+        is_known(phase_value(phase, METRIC_PROCESS_CPU_NS_PER_OP)))
+        g_snprintf(out.text, sizeof out.text, ">%s",
+                   format_figure(phase, METRIC_PROCESS_CPU_NS_PER_OP).text);
+    return out;
+}
+
+static void one_setup(const struct report *report, const struct setup *setup)
+{
+    struct block *table = document_add_table(report->document, "lrrrrrr");
+
+    table_add_row(table, setup == report->baseline ? "" : setup->name, "rate", "median", "p99",
+                  "CPU/op", "CPU/GiB", "irq/op", NULL);
+    FOR_EACH (const struct phase, phase, setup->phases) {
+        g_autofree char *title = phase_title(report->result, phase);
+        const struct phase *twin =
+            setup == report->baseline ? NULL : setup_counterpart(report->baseline, setup, phase);
+
+        if (has_rate(phase) && !twin)
+            table_add_row(table, title, format_figure(phase, rate_of(phase)).text,
+                          format_figure(phase, METRIC_LATENCY_P50_NS).text,
+                          format_figure(phase, METRIC_LATENCY_P99_NS).text,
+                          format_cpu(phase, METRIC_CPU_NS_PER_OP).text,
+                          format_figure(phase, METRIC_CPU_NS_PER_BYTE).text,
+                          format_figure(phase, METRIC_INTERRUPTS_PER_OP).text, NULL);
+    }
+}
+
+/* The rows under a phase's primary one. */
+static bool is_shown(const struct report *report, const struct phase *phase, enum metric metric,
+                     const struct comparison *comparison)
+{
+    if (metric == phase->primary || !is_known(phase_value(phase, metric)))
+        return false;
+    if (report->verbose)
+        return true;
+    if (!has_rate(phase))
+        return comparison || phase_value(phase, metric) > 0;
+    if (phase_is_part(phase))
+        return metric == cpu_cost_of(phase) && comparison && comparison->verdict >= VERDICT_BETTER;
+    return metric == METRIC_LATENCY_P99_NS || metric == cpu_cost_of(phase) ||
+           metric == rate_of(phase);
+}
+
+static void add_pair_row(struct block *table, const char *title, const struct phase *a,
+                         const struct phase *b, enum metric metric,
+                         const struct comparison *comparison)
+{
+    table_add_row(table, title, format_cpu(a, metric).text, b ? format_cpu(b, metric).text : "-",
+                  NULL);
+    table_add_verdict(table, comparison);
+}
+
+static void two_setups(const struct report *report)
+{
+    const struct result *result = report->result;
+    const struct setup *other = result->setups->pdata[1];
+    bool lettered = MAX(strlen(report->baseline->name), strlen(other->name)) > WIDEST_HEADING;
+
+    if (lettered) {
+        document_add(report->document, BLOCK_DETAIL, "A = %s", report->baseline->name);
+        document_add(report->document, BLOCK_DETAIL, "B = %s", other->name);
+    }
+
+    struct block *table = document_add_table(report->document, "lrrll");
+
+    table_add_row(table, "", lettered ? "A" : report->baseline->name, lettered ? "B" : other->name,
+                  "change (95%)", "", NULL);
+    FOR_EACH (const struct phase, phase, report->baseline->phases) {
+        const struct phase *twin = setup_counterpart(other, report->baseline, phase);
+        g_autofree char *title = phase_title(result, phase);
+
+        add_pair_row(table,
+                     facts_text(phase->params, "command") ? metric_types[phase->primary].label
+                                                          : title,
+                     phase, twin, phase->primary,
+                     result_find_comparison(result, other->name, phase->name, phase->primary));
+        for (enum metric metric = 0; twin && metric < METRIC_COUNT; metric++) {
+            const struct comparison *comparison =
+                result_find_comparison(result, other->name, phase->name, metric);
+            g_autofree char *label = g_strconcat("  ", metric_types[metric].label, NULL);
+
+            if (is_shown(report, phase, metric, comparison) ||
+                (!has_rate(phase) && is_shown(report, twin, metric, comparison)))
+                add_pair_row(table, label, phase, twin, metric, comparison);
+        }
+    }
+}
+
+/* A lesser figure has no room for its verdict but as a colour. */
+static void add_marked_cell(const struct report *report, struct block *table,
+                            const struct setup *setup, const struct phase *like,
+                            const struct phase *phase, enum metric metric)
+{
+    const struct comparison *comparison =
+        result_find_comparison(report->result, setup->name, like->name, metric);
+    enum verdict verdict = comparison ? comparison->verdict : VERDICT_UNDECIDED;
+
+    table_add_cell(table,
+                   verdict == VERDICT_WORSE    ? TONE_BAD
+                   : verdict == VERDICT_BETTER ? TONE_GOOD
+                                               : TONE_PLAIN,
+                   is_known(phase_value(like, metric)) ? format_cpu(phase, metric).text : "");
+}
+
+static void many_setups(const struct report *report, const struct phase *like)
+{
+    struct block *table = document_add_table(report->document, "lrllrr");
+    g_autofree char *title = phase_title(report->result, like);
+    enum metric second = has_rate(like) ? METRIC_LATENCY_P99_NS : METRIC_USER_S;
+    enum metric third = has_rate(like) ? cpu_cost_of(like) : METRIC_SYS_S;
+    bool has_more = is_known(phase_value(like, second)) || is_known(phase_value(like, third));
+
+    table_add_row(table, title, "", "change (95%)", "",
+                  !has_more        ? ""
+                  : has_rate(like) ? "p99"
+                                   : "user",
+                  !has_more                       ? ""
+                  : !has_rate(like)               ? "system"
+                  : third == METRIC_CPU_NS_PER_OP ? "CPU/op"
+                                                  : "CPU/GiB",
+                  NULL);
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *phase = setup_counterpart(setup, report->baseline, like);
+
+        if (!phase)
+            continue;
+        table_add_row(table, setup->name, format_figure(phase, like->primary).text, NULL);
+        table_add_verdict(
+            table, result_find_comparison(report->result, setup->name, like->name, like->primary));
+        add_marked_cell(report, table, setup, like, phase, second);
+        add_marked_cell(report, table, setup, like, phase, third);
+    }
+}
+
+void report_figures(const struct report *report)
+{
+    const GPtrArray *setups = report->result->setups;
+
+    if (setups->len == 2)
+        two_setups(report);
+    FOR_EACH (const struct phase, phase, report->baseline->phases)
+        if (setups->len > 2 && (report->verbose || !phase_is_part(phase) || has_rate(phase)))
+            many_setups(report, phase);
+    /* Of the others, this shows the phases that the baseline lacks. */
+    FOR_EACH (const struct setup, setup, setups)
+        if (setups->len == 1 || setup != report->baseline)
+            one_setup(report, setup);
+}

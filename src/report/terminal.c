@@ -1,0 +1,163 @@
+#include "report/terminal.h"
+
+#include "base/list.h"
+#include "base/text.h"
+
+#include <string.h>
+
+#define GAP 2
+#define NARROWEST_COLUMN 10
+#define ELLIPSIS "..."
+#define BOLD "\033[1m"
+#define RESET "\033[0m"
+
+static const char *const tone_codes[] = {[TONE_PLAIN] = NULL,
+                                         [TONE_GOOD] = "\033[32m",
+                                         [TONE_BAD] = "\033[31m",
+                                         [TONE_QUIET] = "\033[2m"};
+
+static int letter_width(const char *at)
+{
+    gunichar letter = g_utf8_get_char(at);
+
+    return g_unichar_iszerowidth(letter) ? 0 : 1 + g_unichar_iswide(letter);
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+
+    for (; *text; text = g_utf8_next_char(text))
+        width += letter_width(text);
+    return width;
+}
+
+/* The end of the longest start of `text` that fits. */
+static const char *after_columns(const char *text, int columns)
+{
+    for (; *text && letter_width(text) <= columns; text = g_utf8_next_char(text))
+        columns -= letter_width(text);
+    return text;
+}
+
+char *terminal_fit(const char *text, int columns)
+{
+    g_autofree char *safe = text_printable(text, false);
+    int width = width_of(safe);
+    int kept = columns - (int)strlen(ELLIPSIS);
+
+    if (width <= columns)
+        return g_steal_pointer(&safe);
+
+    const char *tail = after_columns(safe, width - (kept - kept / 2));
+
+    if (width_of(tail) > kept - kept / 2)
+        tail = g_utf8_next_char(tail);
+    return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(after_columns(safe, kept / 2) - safe), safe,
+                           tail);
+}
+
+static void append_styled(GString *out, const char *code, const char *text, gssize length)
+{
+    g_string_append(out, code ? code : "");
+    g_string_append_len(out, text, length);
+    g_string_append(out, code ? RESET : "");
+}
+
+static void render_text(GString *out, const char *text, int first_indent, int indent,
+                        const char *code)
+{
+    g_autofree char *safe = text_printable(text, false);
+
+    for (const char *at = safe; *at; first_indent = indent) {
+        const char *end = after_columns(at, TERMINAL_COLUMNS - first_indent);
+        const char *space = *end ? g_strrstr_len(at, end - at + 1, " ") : NULL;
+
+        end = space && space > at ? space : end;
+        g_string_append_printf(out, "%*s", first_indent, "");
+        append_styled(out, code, at, end - at);
+        g_string_append_c(out, '\n');
+        at = end + strspn(end, " ");
+    }
+}
+
+/* Too wide a table gives way in its widest column. */
+static int *column_widths(const struct block *table)
+{
+    size_t count = strlen(table->alignment);
+    int *widths = g_new0(int, count);
+
+    FOR_EACH (const GPtrArray, row, table->rows) {
+        FOR_EACH (const struct cell, cell, row) {
+            g_autofree char *safe = terminal_fit(cell->text, TERMINAL_COLUMNS);
+
+            widths[cell_index] = MAX(widths[cell_index], width_of(safe));
+        }
+    }
+    for (;;) {
+        int total = -GAP;
+        size_t widest = 0;
+
+        for (size_t i = 0; i < count; i++) {
+            total += widths[i] ? widths[i] + GAP : 0;
+            /* A name can be shortened; a figure cannot. */
+            if (table->alignment[i] == 'l' && widths[i] > widths[widest])
+                widest = i;
+        }
+        if (total <= TERMINAL_COLUMNS || widths[widest] <= NARROWEST_COLUMN)
+            return widths;
+        widths[widest]--;
+    }
+}
+
+static void render_table(GString *out, const struct block *table, bool colour)
+{
+    g_autofree int *widths = column_widths(table);
+
+    FOR_EACH (const GPtrArray, row, table->rows) {
+        int owed = 0; /* blanks are written only once something follows them */
+        bool wrote = false;
+
+        FOR_EACH (const struct cell, cell, row) {
+            g_autofree char *text = terminal_fit(cell->text, widths[cell_index]);
+            int slack = widths[cell_index] - width_of(text);
+            bool right = table->alignment[cell_index] == 'r';
+
+            owed += right ? slack : 0;
+            if (*text) {
+                g_string_append_printf(out, "%*s", owed, "");
+                append_styled(out, colour ? tone_codes[row_index ? cell->tone : TONE_QUIET] : NULL,
+                              text, -1);
+                owed = 0;
+                wrote = true;
+            }
+            owed += (right ? 0 : slack) + (widths[cell_index] ? GAP : 0);
+        }
+        if (wrote)
+            g_string_append_c(out, '\n');
+    }
+}
+
+char *terminal_render(const struct document *document, bool colour)
+{
+    GString *out = g_string_new(NULL);
+
+    FOR_EACH (const struct block, block, document->blocks) {
+        if (block->kind == BLOCK_TABLE && block->rows->len < 2)
+            continue;
+        if (out->len && block->kind != BLOCK_DETAIL)
+            g_string_append_c(out, '\n');
+        if (block->kind == BLOCK_TABLE) {
+            render_table(out, block, colour);
+        } else if (block->kind == BLOCK_DRAWING) {
+            g_autofree char *safe = text_printable(block->text, true);
+
+            g_string_append(out, safe);
+        } else if (block->kind == BLOCK_DETAIL) {
+            render_text(out, block->text, 2, 4, NULL);
+        } else {
+            render_text(out, block->text, 0, 0, colour && block->kind == BLOCK_LEAD ? BOLD : NULL);
+        }
+    }
+    return g_string_free(out, false);
+}

@@ -1,0 +1,332 @@
+#include "runner/local.h"
+
+#include "base/list.h"
+#include "base/random.h"
+#include "guard/journal.h"
+#include "os/machine.h"
+#include "os/process.h"
+#include "probe/settings.h"
+#include "probe/target_facts.h"
+
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define USUAL_ALIGNMENT 512
+
+/* An open target and its data. */
+struct place {
+    struct target *target;
+    struct dataset *dataset;
+};
+
+/* A phase that has begun to run. */
+struct activity {
+    struct site site;
+    const struct workload_type *type;
+    void *state;
+};
+
+struct local {
+    struct executor executor;
+    struct host *host;
+    const struct setup_plan *setup;
+    struct place *place;   /* NULL while the target is closed */
+    GPtrArray *activities; /* by phase; NULL where it has not begun */
+    struct data_plan data; /* its size is 0 until the first lay_out */
+};
+
+struct host {
+    const struct plan *plan;
+    bool dry_run;
+    struct workshop *workshop;
+    GPtrArray *locals;
+    GPtrArray *places;
+    const struct local *in_force; /* whose settings the disks have */
+};
+
+static void place_free(struct place *place)
+{
+    g_clear_pointer(&place->dataset, dataset_free);
+    target_free(place->target);
+    g_free(place);
+}
+
+static void activity_free(struct activity *activity)
+{
+    if (activity && activity->state)
+        activity->type->release(activity->state);
+    g_free(activity);
+}
+
+static void close_targets(struct host *host)
+{
+    FOR_EACH (struct local, local, host->locals) {
+        g_ptr_array_set_size(local->activities, 0);
+        local->place = NULL;
+    }
+    g_ptr_array_set_size(host->places, 0);
+}
+
+/* A hook may unmount, replace or reformat any target, so all are closed and later checked anew. */
+static bool run_hook(struct local *local, enum hook hook, GError **error)
+{
+    const char *command = local->setup->hooks[hook];
+
+    if (!command || local->host->dry_run)
+        return true;
+    close_targets(local->host);
+    local->host->in_force = NULL;
+    if (process_run_untimed(command, local->setup->environment, error))
+        return true;
+    g_prefix_error(error, "the %s hook '%s' failed: ", hook_names[hook], command);
+    return false;
+}
+
+static bool writes_anything(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        if (phase_writes(phase))
+            return true;
+    return false;
+}
+
+static bool open_place(struct local *local, GError **error)
+{
+    FOR_EACH (struct place, place, local->host->places)
+        if (target_is(place->target, local->setup->target))
+            local->place = place;
+    if (local->place)
+        return true;
+
+    struct target *target = target_open(local->setup->target, error);
+
+    if (!target)
+        return false;
+    local->place = g_new0(struct place, 1);
+    local->place->target = target;
+    g_ptr_array_add(local->host->places, local->place);
+    return true;
+}
+
+static bool allow_writes(struct local *local, GError **error)
+{
+    struct target *target = local->place->target;
+
+    return target->kind == TARGET_DIRECTORY || !writes_anything(local->setup) ||
+           target_allow_overwrite(target, local->host->plan->destroy_data, error);
+}
+
+static bool put_settings_in_force(struct local *local, GError **error)
+{
+    struct host *host = local->host;
+    json_t *settings = local->setup->settings;
+
+    if (host->dry_run)
+        return settings_check(local->place->target, settings, error);
+    if (host->in_force != local && json_object_size(settings) &&
+        !settings_apply(local->place->target, settings, error))
+        return false;
+    host->in_force = local;
+    return true;
+}
+
+static bool lay_out(struct executor *executor, struct data_plan *plan, GError **error)
+{
+    struct local *local = (struct local *)executor;
+    struct place *place = local->place;
+
+    if (!allow_writes(local, error))
+        return false;
+    if (place->target->kind != TARGET_DIRECTORY && plan->size_bytes > place->target->size_bytes)
+        return refuse(error, "%s has shrunk to %s", place->target->name,
+                      format_size(place->target->size_bytes).text);
+    if (!place->dataset)
+        place->dataset =
+            dataset_new(place->target, plan, random_next(&local->host->workshop->random), error);
+    if (!place->dataset || !dataset_grow(place->dataset, plan, error))
+        return false;
+    local->data = *plan;
+    local->data.fill_limit_ns = 0;
+    return true;
+}
+
+static bool enter(struct executor *executor, GError **error)
+{
+    return run_hook((struct local *)executor, HOOK_SETUP, error);
+}
+
+static bool begin(struct executor *executor, GError **error)
+{
+    struct local *local = (struct local *)executor;
+
+    if (!run_hook(local, HOOK_PREPARE, error) || (!local->place && !open_place(local, error)) ||
+        !put_settings_in_force(local, error))
+        return false;
+    if (!local->data.size_bytes)
+        return true;
+    local->data.size_bytes = local->setup->size_bytes;
+    return lay_out(executor, &local->data, error);
+}
+
+static bool end(struct executor *executor, GError **error)
+{
+    return run_hook((struct local *)executor, HOOK_CLEANUP, error);
+}
+
+static bool makes_files(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        if (workload_of(phase)->footing != ON_ANYTHING && phase_touches_target(phase))
+            return true;
+    return false;
+}
+
+static bool survey_directory(const struct local *local, struct survey *survey, GError **error)
+{
+    const struct target *target = local->place->target;
+    bool try_a_file = makes_files(local->setup) && !local->host->dry_run;
+    int fd = try_a_file ? file_open_unnamed(target->path) : -1;
+
+    if (try_a_file ? fd < 0 : makes_files(local->setup) && access(target->path, W_OK) != 0)
+        return refuse(error, "cannot make a file in %s: %s", target->name, g_strerror(errno));
+    survey->direct_alignment = fd < 0 ? USUAL_ALIGNMENT : file_direct_alignment(fd);
+    survey->free_bytes = target_free_bytes(target);
+    survey->may_write = true;
+    if (fd >= 0)
+        close(fd);
+    return true;
+}
+
+static bool survey(struct executor *executor, struct survey *survey, GError **error)
+{
+    struct local *local = (struct local *)executor;
+    const struct plan *plan = local->host->plan;
+    const struct target *target = local->place->target;
+    struct stat status = {0};
+
+    fstat(target->fd, &status);
+    *survey = (struct survey){
+        .kind = target->kind,
+        .place = random_mix(status.st_dev) ^ status.st_ino,
+        .filesystem = status.st_dev,
+        .size_bytes = target->size_bytes,
+        .memory_bytes = memory_available_bytes(),
+        .in_memory = mount_is_memory(&target->mount),
+    };
+    if (target->kind == TARGET_DIRECTORY)
+        return survey_directory(local, survey, error);
+    survey->direct_alignment = file_direct_alignment(target->fd);
+    survey->may_write = target_is_named_in(target, plan->destroy_data);
+    /* The default suite does without its writes instead. */
+    return (plan->default_suite && !survey->may_write) || allow_writes(local, error);
+}
+
+static bool try_engine(struct executor *executor, const struct engine_type *engine, GError **error)
+{
+    (void)executor;
+    return engine_works(engine, error);
+}
+
+static void describe(struct executor *executor, json_t *facts)
+{
+    target_add_facts(((struct local *)executor)->place->target, facts);
+}
+
+static struct activity *activity_of(struct local *local, unsigned phase)
+{
+    if (local->activities->len <= phase)
+        g_ptr_array_set_size(local->activities, (int)phase + 1);
+    if (!local->activities->pdata[phase])
+        local->activities->pdata[phase] = g_new0(struct activity, 1);
+    return local->activities->pdata[phase];
+}
+
+static bool run(struct executor *executor, unsigned index, struct slice_limit limit,
+                struct outcome *outcome, GError **error)
+{
+    struct local *local = (struct local *)executor;
+    const struct phase_plan *phase = local->setup->phases->pdata[index];
+    struct activity *activity = activity_of(local, index);
+
+    if (!activity->state) {
+        activity->type = workload_of(phase);
+        activity->site = (struct site){local->host->workshop, local->place->target,
+                                       phase_needs_dataset(phase) ? local->place->dataset : NULL,
+                                       local->setup, phase};
+        if (activity->type->footing == ON_DIRECTORY &&
+            local->place->target->kind != TARGET_DIRECTORY)
+            return refuse(error, "%s is no longer a directory", local->setup->target);
+        activity->state = activity->type->prepare(&activity->site, activity->type, error);
+    }
+    return activity->state && activity->type->run(activity->state, limit, outcome, error);
+}
+
+static bool settle(struct executor *executor, unsigned phase, struct counters *counters,
+                   GError **error)
+{
+    struct activity *activity = activity_of((struct local *)executor, phase);
+
+    return !activity->state || !activity->type->settle ||
+           activity->type->settle(activity->state, counters, error);
+}
+
+static bool check(struct executor *executor, GError **error)
+{
+    const struct place *place = ((struct local *)executor)->place;
+
+    return !place || !place->dataset || dataset_verify(place->dataset, error);
+}
+
+static const struct executor_ops local_ops = {
+    .enter = enter,
+    .begin = begin,
+    .end = end,
+    .survey = survey,
+    .engine_works = try_engine,
+    .lay_out = lay_out,
+    .describe = describe,
+    .run = run,
+    .settle = settle,
+    .check = check,
+};
+
+static void local_free(struct local *local)
+{
+    g_ptr_array_unref(local->activities);
+    g_free(local);
+}
+
+struct host *host_new(const struct plan *plan, bool dry_run)
+{
+    struct host *host = g_new0(struct host, 1);
+
+    host->plan = plan;
+    host->dry_run = dry_run;
+    host->workshop = workshop_new(plan->seed);
+    host->locals = LIST_OF(local_free);
+    host->places = LIST_OF(place_free);
+    return host;
+}
+
+struct executor *host_add_executor(struct host *host, const struct setup_plan *setup)
+{
+    struct local *local = g_new0(struct local, 1);
+
+    local->executor = (struct executor){&local_ops, setup_has_hooks(setup)};
+    local->host = host;
+    local->setup = setup;
+    local->activities = LIST_OF(activity_free);
+    g_ptr_array_add(host->locals, local);
+    return &local->executor;
+}
+
+bool host_close(struct host *host, GError **error)
+{
+    close_targets(host);
+    workshop_free(host->workshop);
+    g_ptr_array_unref(host->locals);
+    g_ptr_array_unref(host->places);
+    g_free(host);
+    return journal_close(error);
+}

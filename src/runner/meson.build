@@ -1,0 +1,9 @@
+sources += files(
+  'choose_methods.c',
+  'choose_sizes.c',
+  'local.c',
+  'runner.c',
+  'schedule.c',
+  'stage.c',
+  'track.c',
+)

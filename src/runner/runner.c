@@ -1,0 +1,218 @@
+#include "runner/runner.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "os/machine.h"
+#include "os/signals.h"
+#include "runner/choices.h"
+#include "runner/local.h"
+#include "runner/schedule.h"
+
+struct run {
+    struct plan *plan;
+    struct result *result;
+    struct host *host;
+    struct executor **executors;
+    struct stage stage;
+    struct survey *surveys;
+    struct data_plan data;
+};
+
+static struct run run_open(struct plan *plan, struct result *result, bool dry_run)
+{
+    unsigned count = plan->setups->len;
+    struct run run = {
+        .plan = plan,
+        .result = result,
+        .host = host_new(plan, dry_run),
+        .executors = g_new(struct executor *, count),
+        .surveys = g_new0(struct survey, count),
+    };
+
+    run.stage = (struct stage){.executors = run.executors, .count = count};
+    result->tolerance = plan->tolerance;
+    FOR_EACH (const struct setup_plan, planned, plan->setups) {
+        struct setup *setup = result_add_setup(result, planned->name);
+
+        setup->target = g_strdup(planned->target);
+        json_object_update(setup->varied, planned->varied);
+        run.executors[planned_index] = host_add_executor(run.host, planned);
+    }
+    return run;
+}
+
+static bool run_close(struct run *run, GError **error)
+{
+    bool fine = stage_end(&run->stage, error);
+
+    fine &= host_close(run->host, unless_set(error));
+    g_free(run->executors);
+    g_free(run->surveys);
+    return fine;
+}
+
+static struct executor *begin_setup(struct run *run, unsigned index, GError **error)
+{
+    bool begun = stage_visit(&run->stage, index, error) && stage_begin(&run->stage, error);
+
+    return begun ? run->stage.entered : NULL;
+}
+
+static bool only_watches(const struct plan *plan)
+{
+    FOR_EACH (const struct setup_plan, setup, plan->setups)
+        FOR_EACH (const struct phase_plan, phase, setup->phases)
+            if (workload_of(phase)->footing != ON_ANYTHING)
+                return false;
+    return true;
+}
+
+static bool has_hooks(const struct plan *plan)
+{
+    return setup_has_hooks(plan->setups->pdata[0]);
+}
+
+static bool settle_choices(struct run *run, GError **error)
+{
+    for (unsigned i = 0; i < run->stage.count; i++) {
+        struct executor *executor = begin_setup(run, i, error);
+
+        if (!executor || !executor->ops->survey(executor, &run->surveys[i], error))
+            return false;
+        if (stop_requested())
+            return interrupted(error);
+    }
+    return choose_methods(run->plan, &run->stage, run->surveys, run->result->remarks, error) &&
+           choose_sizes(run->plan, run->surveys, &run->data, error);
+}
+
+static uint64_t add_up(uint64_t a, uint64_t b)
+{
+    return a + MIN(b, UINT64_MAX - a);
+}
+
+static void add_intent(const struct setup_plan *setup, const struct survey *survey,
+                       struct intent *intent)
+{
+    uint64_t room_bytes = survey->kind == TARGET_DIRECTORY ? setup_room_bytes(setup) : 0;
+
+    if (room_bytes > intent->room_bytes) {
+        intent->most_written_bytes =
+            add_up(intent->most_written_bytes, room_bytes - intent->room_bytes);
+        intent->room_bytes = room_bytes;
+    }
+    if (room_bytes && setup_has_hooks(setup))
+        intent->most_written_bytes = UINT64_MAX;
+    FOR_EACH (const struct phase_plan, phase, setup->phases) {
+        if (!phase_writes(phase))
+            continue;
+        if (survey->kind != TARGET_DIRECTORY)
+            intent->overwrite_bytes = MAX(intent->overwrite_bytes, setup->size_bytes);
+        intent->most_written_bytes =
+            add_up(intent->most_written_bytes,
+                   phase->write_limit_bytes ? phase->write_limit_bytes : UINT64_MAX);
+    }
+}
+
+/* One for each target: the set-ups of one target stand next to each other. */
+static void list_intents(const struct run *run, GArray *intents)
+{
+    FOR_EACH (const struct setup_plan, setup, run->plan->setups) {
+        struct intent fresh = {.target = setup->target};
+
+        if (!intents->len ||
+            !text_equal(g_array_index(intents, struct intent, intents->len - 1).target,
+                        setup->target))
+            g_array_append_val(intents, fresh);
+        add_intent(setup, &run->surveys[setup_index],
+                   &g_array_index(intents, struct intent, intents->len - 1));
+    }
+}
+
+/* Each set-up in turn may lower the size for all, so that the slowest decides. */
+static bool lay_out_data(struct run *run, const struct run_listener *listener, GError **error)
+{
+    FOR_EACH (struct setup_plan, setup, run->plan->setups) {
+        struct data_plan data = run->data;
+
+        if (!setup_needs_dataset(setup) || stop_requested())
+            continue;
+        if (listener->progress)
+            listener->progress("filling files", setup->name, UINT64_MAX);
+        data.size_bytes = setup->size_bytes;
+
+        struct executor *executor = begin_setup(run, setup_index, error);
+
+        if (!executor || !executor->ops->lay_out(executor, &data, error))
+            return false;
+        FOR_EACH (struct setup_plan, other, run->plan->setups)
+            if (data.fill_limit_ns)
+                other->size_bytes = data.size_bytes;
+    }
+    return true;
+}
+
+static bool prepare(struct run *run, const struct run_listener *listener, GError **error)
+{
+    g_autoptr(GArray) intents = g_array_new(false, false, sizeof(struct intent));
+
+    /* Nothing to choose, and a survey would cost each set-up another round of hooks. */
+    if (only_watches(run->plan) && has_hooks(run->plan))
+        return true;
+    if (!settle_choices(run, error))
+        return false;
+    list_intents(run, intents);
+    for (guint i = 0; i < intents->len; i++)
+        listener->announce(&g_array_index(intents, struct intent, i));
+    return lay_out_data(run, listener, error);
+}
+
+static void identify_run(json_t *run)
+{
+    g_autofree char *id = g_uuid_string_random();
+    g_autofree char *boot_id = machine_boot_id();
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ");
+
+    facts_set_text(run, "id", id);
+    facts_set_text(run, "boot_id", boot_id);
+    facts_set_text(run, "started", started);
+}
+
+bool run_plan(struct plan *plan, const struct run_listener *listener, struct result *result,
+              GError **error)
+{
+    uint64_t start_ns = clock_now_ns();
+    struct run run = run_open(plan, result, false);
+    struct schedule schedule = {plan,     &run.stage,   result,
+                                start_ns, clock_now_ns, listener->progress};
+
+    identify_run(result->run);
+
+    bool fine = prepare(&run, listener, error) && schedule_run(&schedule, error);
+
+    fine &= run_close(&run, error);
+    facts_set_number(result->run, "seconds", (double)(clock_now_ns() - start_ns) / 1e9);
+    return fine;
+}
+
+bool rehearse_plan(struct plan *plan, struct result *result, GArray *intents, GError **error)
+{
+    struct run run = run_open(plan, result, true);
+    bool fine = has_hooks(plan) || settle_choices(&run, error);
+
+    if (fine && !has_hooks(plan))
+        list_intents(&run, intents);
+    FOR_EACH (const struct setup_plan, setup, plan->setups) {
+        FOR_EACH (const struct phase_plan, planned, setup->phases) {
+            struct phase *phase =
+                setup_add_phase(result->setups->pdata[setup_index], planned->name);
+
+            phase->workload = g_strdup(planned->workload);
+            phase->primary = planned->primary;
+            phase_describe(setup, planned, phase->params);
+        }
+    }
+    facts_set_number(result->run, "most_seconds_per_phase", (double)schedule_phase_ns(plan) / 1e9);
+    return run_close(&run, error) && fine;
+}

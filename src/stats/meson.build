@@ -1,0 +1,5 @@
+sources += files(
+  'histogram.c',
+  'interval.c',
+  'summary.c',
+)

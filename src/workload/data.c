@@ -1,0 +1,82 @@
+#include "workload/data.h"
+
+#include "base/random.h"
+
+#include <string.h>
+
+#define SECTOR_WORDS (DATA_SECTOR_BYTES / sizeof(uint64_t))
+#define ODD UINT64_C(0x9e3779b97f4a7c15)
+
+#ifdef __x86_64__
+#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define FOR_EACH_VECTOR_WIDTH
+#endif
+
+static _Alignas(64) uint64_t pools[2][SECTOR_WORDS];
+
+__attribute__((constructor)) static void fill_pools(void)
+{
+    uint64_t state = 0;
+
+    for (size_t i = 0; i < SECTOR_WORDS; i++) {
+        pools[0][i] = random_next(&state);
+        pools[1][i] = random_next(&state);
+    }
+}
+
+static inline uint64_t key_of(struct stamp stamp)
+{
+    return random_mix((stamp.run ^ stamp.place) + stamp.time * ODD);
+}
+
+static inline uint64_t rotate(uint64_t value, unsigned bits)
+{
+    return value << bits | value >> (64 - bits);
+}
+
+static inline uint64_t next_key(uint64_t key)
+{
+    return rotate(key * ODD, 29);
+}
+
+/* With one key, two sectors whose keys shared a byte would share every eighth, and compress. */
+FOR_EACH_VECTOR_WIDTH static void fill_sectors(uint64_t *restrict words, size_t sectors,
+                                               struct stamp stamp)
+{
+    for (; sectors > 0; sectors--, words += SECTOR_WORDS, stamp.place += DATA_SECTOR_BYTES) {
+        uint64_t first = key_of(stamp);
+        uint64_t second = next_key(first);
+
+#pragma GCC unroll 16
+        for (size_t i = 0; i < SECTOR_WORDS; i++)
+            words[i] = (pools[0][i] + first) ^ (pools[1][i] + second);
+        words[0] = first;
+        words[1] = stamp.place ^ second;
+        words[2] = stamp.time ^ (first + second);
+        words[3] = stamp.run ^ (first - second);
+    }
+}
+
+void data_fill(void *buffer, size_t bytes, struct stamp stamp)
+{
+    fill_sectors(buffer, data_room(bytes) / DATA_SECTOR_BYTES, stamp);
+}
+
+bool data_read_stamp(const void *sector, struct stamp *stamp)
+{
+    const uint64_t *words = sector;
+    uint64_t first = words[0];
+    uint64_t second = next_key(first);
+
+    *stamp =
+        (struct stamp){words[3] ^ (first - second), words[1] ^ second, words[2] ^ (first + second)};
+    return first != 0 && key_of(*stamp) == first;
+}
+
+bool data_is_zero(const void *buffer, size_t bytes)
+{
+    const char *at = buffer;
+
+    return at[0] == 0 && memcmp(at, at + 1, bytes - 1) == 0;
+}

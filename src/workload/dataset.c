@@ -1,0 +1,334 @@
+#include "workload/dataset.h"
+
+#include "base/text.h"
+#include "guard/journal.h"
+#include "os/clock.h"
+#include "os/machine.h"
+#include "os/signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define CHUNK_BYTES MIB
+/* Files are filled in multiples of this, which any direct I/O accepts. */
+#define FILL_UNIT (64 * KIB)
+
+/* btrfs skips the fsync of a file that has no name, and f2fs makes a whole checkpoint of it. */
+static bool treats_unnamed_files_apart(const struct target *target)
+{
+    return text_equal(target->mount.type, "btrfs") || text_equal(target->mount.type, "f2fs");
+}
+
+static bool create_files(struct dataset *dataset, const struct data_plan *plan, GError **error)
+{
+    const struct target *target = dataset->target;
+
+    if (plan->syncs && treats_unnamed_files_apart(target) &&
+        !(dataset->tree = journal_make_tree(target->path, error)))
+        return false;
+    while (dataset->file_count < plan->file_count) {
+        g_autofree char *path =
+            dataset->tree ? g_strdup_printf("%s/%u", dataset->tree, dataset->file_count) : NULL;
+        int fd = path ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
+                      : file_open_unnamed(target->path);
+
+        if (fd < 0)
+            return refuse(error, "cannot make a file in %s: %s", target->name, g_strerror(errno));
+        dataset->files[dataset->file_count++].fd = fd;
+    }
+    return true;
+}
+
+struct dataset *dataset_new(const struct target *target, const struct data_plan *plan,
+                            uint64_t seed, GError **error)
+{
+    struct dataset *dataset = g_new0(struct dataset, 1);
+
+    dataset->target = target;
+    dataset->run = seed;
+    dataset->born_ns = clock_now_ns();
+    if (!dataset_is_scratch(dataset)) {
+        dataset->files[dataset->file_count++].fd = target->fd;
+    } else if (!create_files(dataset, plan, error)) {
+        dataset_free(dataset);
+        return NULL;
+    }
+    return dataset;
+}
+
+void dataset_free(struct dataset *dataset)
+{
+    for (unsigned i = 0; i < dataset->file_count; i++) {
+        if (dataset->files[i].mapping)
+            munmap(dataset->files[i].mapping, dataset->file_bytes);
+        if (dataset_is_scratch(dataset))
+            close(dataset->files[i].fd);
+        g_clear_pointer(&dataset->ledgers[i], ledger_free);
+    }
+    /* If this fails, closing the journal tries again and reports it. */
+    if (dataset->tree)
+        journal_remove_tree(dataset->tree, NULL);
+    g_free(dataset->tree);
+    g_free(dataset);
+}
+
+static void prefix_place(const struct dataset *dataset, const struct request *request,
+                         GError **error)
+{
+    if (dataset_is_scratch(dataset))
+        g_prefix_error(error, "%s, scratch file %u: ", dataset->target->name,
+                       dataset_file_index(dataset, request) + 1);
+    else
+        g_prefix_error(error, "%s: ", dataset->target->name);
+}
+
+bool dataset_request_failed(const struct dataset *dataset, const struct request *request,
+                            GError **error)
+{
+    const char *op = op_kind_names[request->op];
+
+    if (request->op == OP_SYNC)
+        error_set(error, STATUS_FAILED, "fsync failed: %s", g_strerror((int)-request->result));
+    else if (request->result < 0)
+        error_set(error, STATUS_FAILED, "%s of %u bytes at offset %" PRIu64 " failed: %s", op,
+                  request->length, request->offset, g_strerror((int)-request->result));
+    else
+        error_set(error, STATUS_FAILED,
+                  "short %s at offset %" PRIu64 ": %" PRId64 " of %u bytes; %s", op,
+                  request->offset, request->result, request->length,
+                  request->op == OP_READ ? "it has shrunk, or a sector is bad"
+                                         : "it is full, or a sector is bad");
+    prefix_place(dataset, request, error);
+    return false;
+}
+
+bool dataset_check_read(const struct dataset *dataset, const struct request *request,
+                        GError **error)
+{
+    if (ledger_check(dataset->ledgers[dataset_file_index(dataset, request)], request->buffer,
+                     request->offset, request->length, dataset->latest_write_bytes, error))
+        return true;
+    g_prefix_error(error, "data mismatch: ");
+    prefix_place(dataset, request, error);
+    return false;
+}
+
+static bool perform(const struct dataset *dataset, struct request *request, GError **error)
+{
+    struct request *done;
+
+    engine_psync.exchange(NULL, &(struct batch){&request, 1, &done, 0});
+    return request->result == request->length || dataset_request_failed(dataset, request, error);
+}
+
+typedef bool chunk_action(const struct dataset *dataset, struct request *chunk, GError **error);
+
+struct sweep {
+    uint64_t from;
+    uint64_t to;
+    size_t chunk_bytes;
+    uint64_t deadline_ns; /* 0 is none */
+    chunk_action *action;
+    bool complete;
+};
+
+/* Goes over the same range of each file, untimed. A signal or the deadline ends it early. */
+static bool sweep_files(const struct dataset *dataset, struct sweep *sweep, GError **error)
+{
+    void *buffer = memory_map(sweep->chunk_bytes);
+    bool fine = buffer || refuse(error, "out of memory");
+
+    sweep->complete = true;
+    for (unsigned i = 0; i < dataset->file_count; i++) {
+        for (uint64_t at = sweep->from; fine && sweep->complete && at < sweep->to;
+             at += sweep->chunk_bytes) {
+            struct request chunk = {.op = OP_READ,
+                                    .length = (uint32_t)MIN(sweep->chunk_bytes, sweep->to - at),
+                                    .file = &dataset->files[i],
+                                    .offset = at,
+                                    .buffer = buffer};
+
+            sweep->complete =
+                !stop_requested() && !(sweep->deadline_ns && clock_now_ns() > sweep->deadline_ns);
+            fine = !sweep->complete || sweep->action(dataset, &chunk, error);
+        }
+    }
+    memory_unmap(buffer, sweep->chunk_bytes);
+    return fine;
+}
+
+static struct stamp fill_stamp(const struct dataset *dataset, unsigned file, uint64_t offset)
+{
+    return (struct stamp){dataset->run, data_place(file, offset), LEDGER_FILL_TIME};
+}
+
+static bool fill_chunk(const struct dataset *dataset, struct request *chunk, GError **error)
+{
+    chunk->op = OP_WRITE;
+    data_fill(chunk->buffer, chunk->length,
+              fill_stamp(dataset, dataset_file_index(dataset, chunk), chunk->offset));
+    return perform(dataset, chunk, error);
+}
+
+/* Blocks that were only reserved read as zeros without touching the disk, so all are written. */
+static bool fill_to(struct dataset *dataset, uint64_t size_bytes, uint64_t deadline_ns,
+                    GError **error)
+{
+    uint64_t file_bytes =
+        (size_bytes / dataset->file_count + FILL_UNIT - 1) / FILL_UNIT * FILL_UNIT;
+    struct sweep sweep = {dataset->file_bytes, file_bytes, CHUNK_BYTES,
+                          deadline_ns,         fill_chunk, false};
+
+    if (file_bytes <= dataset->file_bytes)
+        return true;
+    if (!target_check_room(dataset->target, (sweep.to - sweep.from) * dataset->file_count, error))
+        return false;
+    for (unsigned i = 0; i < dataset->file_count; i++) {
+        int fd = dataset->files[i].fd;
+
+        file_set_direct(fd, file_direct_alignment(fd) > 0);
+        file_reserve(fd, sweep.from, sweep.to - sweep.from);
+    }
+    if (!sweep_files(dataset, &sweep, error) || !dataset_settle(dataset, error))
+        return false;
+    if (sweep.complete)
+        dataset->file_bytes = file_bytes;
+    return true;
+}
+
+/* Doubling keeps the sizes round, so that runs on one device tend to pick the same. */
+static bool fill_within_time(struct dataset *dataset, struct data_plan *plan, GError **error)
+{
+    uint64_t start_ns = clock_now_ns();
+    uint64_t size = plan->least_bytes;
+
+    if (!fill_to(dataset, size, 0, error))
+        return false;
+    for (; size * 2 <= plan->size_bytes && clock_now_ns() - start_ns < plan->fill_limit_ns / 2;
+         size *= 2) {
+        if (!fill_to(dataset, size * 2, start_ns + plan->fill_limit_ns, error))
+            return false;
+        if (dataset->file_bytes * dataset->file_count < size * 2)
+            break;
+    }
+    plan->size_bytes = size;
+    return true;
+}
+
+bool dataset_grow(struct dataset *dataset, struct data_plan *plan, GError **error)
+{
+    uint64_t before = dataset->file_bytes;
+
+    if (!dataset_is_scratch(dataset))
+        dataset->file_bytes = MAX(before, plan->size_bytes);
+    else if (!(plan->fill_limit_ns ? fill_within_time(dataset, plan, error)
+                                   : fill_to(dataset, plan->size_bytes, 0, error)))
+        return false;
+    for (unsigned i = 0; plan->verify && dataset->file_bytes > before && i < dataset->file_count;
+         i++) {
+        g_clear_pointer(&dataset->ledgers[i], ledger_free);
+        dataset->ledgers[i] = ledger_new(fill_stamp(dataset, i, 0), dataset->file_bytes,
+                                         dataset_is_scratch(dataset), error);
+        if (!dataset->ledgers[i])
+            return false;
+    }
+    return true;
+}
+
+static bool warm_up(struct dataset *dataset, uint64_t file_bytes, GError **error)
+{
+    struct sweep sweep = {dataset->warm_bytes, file_bytes, CHUNK_BYTES, 0, perform, false};
+
+    if (dataset->warm_bytes >= file_bytes)
+        return true;
+    for (unsigned i = 0; i < dataset->file_count; i++)
+        file_advise_random(dataset->files[i].fd, false);
+    dataset->warm_bytes = file_bytes;
+    return sweep_files(dataset, &sweep, error);
+}
+
+bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t file_bytes,
+                       bool random, GError **error)
+{
+    for (unsigned i = 0; i < dataset->file_count; i++) {
+        const struct io_file *file = &dataset->files[i];
+
+        if (!file_set_direct(file->fd, cache == CACHE_DIRECT))
+            return fail(error, "%s no longer takes direct I/O", dataset->target->name);
+        if (file->mapping)
+            madvise(file->mapping, dataset->file_bytes, random ? MADV_RANDOM : MADV_NORMAL);
+        /* Mapped pages cannot be evicted. */
+        if (file->mapping && cache != CACHE_WARM)
+            madvise(file->mapping, dataset->file_bytes, MADV_DONTNEED);
+        /* Cached pages would also slow direct writes, which must drop them. */
+        if (cache == CACHE_BUFFERED || (cache == CACHE_DIRECT && dataset->warm_bytes))
+            file_evict(file->fd);
+        file_advise_random(file->fd, random);
+    }
+    if (cache == CACHE_WARM)
+        return warm_up(dataset, file_bytes, error);
+    dataset->warm_bytes = 0;
+    return true;
+}
+
+bool dataset_map(struct dataset *dataset, GError **error)
+{
+    bool writable = dataset_is_scratch(dataset) || dataset->target->overwritable;
+
+    for (unsigned i = 0; i < dataset->file_count && !dataset->files[i].mapping; i++) {
+        void *mapping = mmap(NULL, dataset->file_bytes, PROT_READ | (writable ? PROT_WRITE : 0),
+                             MAP_SHARED, dataset->files[i].fd, 0);
+
+        if (mapping == MAP_FAILED)
+            return refuse(error, "cannot map %s: %s", dataset->target->name, g_strerror(errno));
+        dataset->files[i].mapping = mapping;
+    }
+    return true;
+}
+
+static bool flush_failed(const struct dataset *dataset, GError **error)
+{
+    return fail(error, "%s: writing back failed: %s", dataset->target->name, g_strerror(errno));
+}
+
+bool dataset_flush(const struct dataset *dataset, GError **error)
+{
+    for (unsigned i = 0; i < dataset->file_count; i++)
+        if (fsync(dataset->files[i].fd) != 0)
+            return flush_failed(dataset, error);
+    return true;
+}
+
+bool dataset_settle(const struct dataset *dataset, GError **error)
+{
+    return dataset_flush(dataset, error) &&
+           (!treats_unnamed_files_apart(dataset->target) || filesystem_sync(dataset->target->fd) ||
+            flush_failed(dataset, error));
+}
+
+static bool verify_chunk(const struct dataset *dataset, struct request *chunk, GError **error)
+{
+    return !ledger_has_writes(dataset->ledgers[dataset_file_index(dataset, chunk)], chunk->offset,
+                              chunk->length) ||
+           (perform(dataset, chunk, error) && dataset_check_read(dataset, chunk, error));
+}
+
+bool dataset_verify(struct dataset *dataset, GError **error)
+{
+    size_t block_bytes = dataset->latest_write_bytes;
+
+    if (!dataset->ledgers[0] || !block_bytes)
+        return true;
+
+    struct sweep sweep = {
+        0, dataset->file_bytes / block_bytes * block_bytes, block_bytes, 0, verify_chunk, false};
+    unsigned alignment = file_direct_alignment(dataset->files[0].fd);
+    bool direct = alignment && block_bytes % alignment == 0;
+
+    return dataset_flush(dataset, error) &&
+           dataset_set_cache(dataset, direct ? CACHE_DIRECT : CACHE_BUFFERED, 0, false, error) &&
+           sweep_files(dataset, &sweep, error);
+}

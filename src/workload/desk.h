@@ -1,0 +1,33 @@
+/*
+ * A worker's engine and buffers. Set-ups that ask for the same get the very same, so that neither
+ * is favoured by where its memory lies, and memory does not grow with their number.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+struct slot {
+    struct request request; /* first, so that a finished request leads back to its slot */
+    uint64_t started_ns;
+    enum op_kind kind; /* what it is counted as */
+};
+
+struct desk {
+    const struct engine_type *engine_type;
+    void *engine;
+    unsigned depth;
+    size_t block_bytes;
+    unsigned slot_count;
+    void *buffers;
+    struct slot *slots;
+    struct slot **idle;
+    struct request **submit;
+    struct request **done;
+};
+
+/* The buffer memory that a desk of this shape takes. */
+uint64_t desk_bytes(unsigned depth, uint64_t block_bytes);
+/* Both are for the worker's own thread. */
+bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned depth,
+                size_t block_bytes, GError **error);
+void desk_clear(struct desk *desk);

@@ -1,0 +1,331 @@
+#include "workload/loop.h"
+
+#include "base/random.h"
+#include "os/signals.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+#define LONGEST_SLEEP_NS (50 * MILLISECOND)
+
+/*
+ * The loop is compiled twice. With `plain` constant and true it only reads, and everything that
+ * writes, checks, paces or chains requests folds away.
+ */
+struct loop {
+    const struct course *course;
+    struct job *job;
+    struct desk *desk;
+    struct window *window;
+    GError **error;
+    const struct io_file *files;
+    unsigned idle;      /* slots on the desk's stack */
+    unsigned in_flight; /* operations, also those between their two requests */
+    unsigned queued;    /* requests in desk->submit */
+    uint64_t left;      /* operations that may still start */
+    uint64_t now_ns;
+    struct slot *ahead; /* made ready while the queue was full */
+    bool slept;         /* we waited for the next operation to fall due */
+    bool failed;
+};
+
+static const struct io_file no_file = {.fd = -1};
+
+static bool verifies(const struct course *course)
+{
+    return course->dataset && course->dataset->ledgers[0];
+}
+
+void loop_prepare(const struct course *course, struct job *job)
+{
+    latencies_for(&job->tally.latencies, course->shape.kind);
+    if (course->shape.mixed)
+        latencies_for(&job->tally.latencies, OP_WRITE);
+}
+
+static void make_data(const struct course *course, struct job *job, struct request *request)
+{
+    const struct dataset *dataset = course->dataset;
+    struct stamp stamp = {random_next(&job->random), request->offset, job->issued};
+
+    if (verifies(course))
+        stamp = ledger_stamp_write(dataset->ledgers[dataset_file_index(dataset, request)],
+                                   request->offset, request->length,
+                                   (clock_now_ns() - dataset->born_ns) / MILLISECOND);
+    request->op = OP_WRITE;
+    data_fill(request->buffer, request->length, stamp);
+}
+
+INLINE void place(struct loop *loop, struct request *request, bool plain)
+{
+    const struct course *course = loop->course;
+    uint64_t offset;
+    uint64_t file = 0;
+
+    if (!plain && course->steering.place) {
+        course->steering.place(course->steering.context, &offset, &request->length);
+        file = offset / course->file_bytes;
+        request->offset = offset % course->file_bytes;
+    } else {
+        uint64_t block = pattern_next(&loop->job->pattern);
+
+        if (course->file_count > 1) {
+            file = block / course->blocks_per_file;
+            block %= course->blocks_per_file;
+        }
+        request->offset = block * course->load.block_bytes;
+        request->length = (uint32_t)course->load.block_bytes;
+    }
+    request->file = &loop->files[file];
+}
+
+INLINE struct slot *make_ready(struct loop *loop, bool plain)
+{
+    const struct course *course = loop->course;
+    struct slot *slot = loop->desk->idle[--loop->idle];
+
+    place(loop, &slot->request, plain);
+    slot->request.op = OP_READ;
+    if (plain)
+        return slot;
+    slot->kind = course->shape.kind;
+    if (course->shape.mixed && random_below(&loop->job->random, 100) >= course->load.read_percent)
+        slot->kind = OP_WRITE;
+    if (slot->kind == OP_WRITE || slot->kind == OP_SYNC)
+        make_data(course, loop->job, &slot->request);
+    else if (slot->kind == OP_TRIM)
+        slot->request.op = OP_TRIM;
+    return slot;
+}
+
+/* Jobs take turns, and time between windows does not count. */
+INLINE uint64_t due_ns(const struct loop *loop, uint64_t later)
+{
+    const struct course *course = loop->course;
+    double turn = (double)(loop->job->issued + later) * course->load.jobs + loop->job->index;
+
+    return loop->window->start_ns + (uint64_t)(turn * 1e9 / course->load.ops_per_s) -
+           course->measured_ns;
+}
+
+/*
+ * A device sees nothing of a batch until the kernel has prepared all of it, so a starving queue is
+ * fed in small batches, and only a well-filled one in large.
+ */
+INLINE unsigned batch_limit(const struct loop *loop)
+{
+    if (loop->course->load.cache != CACHE_DIRECT || !loop->course->dataset)
+        return loop->desk->depth;
+    return 1 + loop->in_flight / 2;
+}
+
+INLINE unsigned room_of(const struct loop *loop)
+{
+    return (unsigned)MIN(loop->desk->depth - loop->in_flight, loop->left);
+}
+
+/* Under a fixed rate, time counts from when a request was due, unless it was our sleep that was
+ * late. */
+INLINE uint64_t start_of(struct loop *loop, unsigned later, bool plain)
+{
+    if (plain || loop->course->load.ops_per_s == 0 || (later == 0 && loop->slept))
+        return loop->now_ns;
+    return due_ns(loop, later);
+}
+
+INLINE void start_operations(struct loop *loop, bool plain)
+{
+    struct request **submit = loop->desk->submit + loop->queued;
+    unsigned room = room_of(loop);
+    unsigned limit = batch_limit(loop);
+    unsigned count = MIN(room, limit);
+
+    while (!plain && loop->course->load.ops_per_s > 0 && count &&
+           due_ns(loop, count - 1) > loop->now_ns)
+        count--;
+    for (unsigned i = 0; i < count; i++) {
+        struct slot *slot =
+            !plain && loop->ahead ? g_steal_pointer(&loop->ahead) : make_ready(loop, plain);
+
+        slot->started_ns = loop->now_ns;
+        submit[i] = &slot->request;
+    }
+    /* Making and checking data is no part of a request's time. */
+    if (!plain && count) {
+        loop->now_ns = fast_clock_ns(&loop->course->clock);
+        for (unsigned i = 0; i < count; i++)
+            ((struct slot *)submit[i])->started_ns = start_of(loop, i, plain);
+        loop->slept = false;
+    }
+    loop->job->issued += count;
+    loop->queued += count;
+    loop->in_flight += count;
+    loop->left -= count;
+}
+
+INLINE bool wants_look_ahead(const struct loop *loop, bool plain)
+{
+    const struct course *course = loop->course;
+
+    return !plain && !loop->ahead && loop->left && course->shape.kind == OP_WRITE &&
+           course->load.block_bytes >= LOOK_AHEAD_BYTES && course->load.cache == CACHE_DIRECT &&
+           course->engine->queues && course->dataset && course->load.ops_per_s == 0;
+}
+
+/* How long to wait for a completion: not at all while there is something better to do. */
+INLINE uint64_t choose_wait(struct loop *loop, bool plain)
+{
+    if (!room_of(loop))
+        return wants_look_ahead(loop, plain) ? 0 : WAIT_FOREVER;
+    if (plain || loop->course->load.ops_per_s == 0 || due_ns(loop, 0) <= loop->now_ns)
+        return 0;
+
+    uint64_t until_ns = MIN(due_ns(loop, 0), loop->window->deadline_ns);
+
+    loop->slept = true;
+    return CLAMP(until_ns - MIN(until_ns, loop->now_ns), 1, LONGEST_SLEEP_NS);
+}
+
+INLINE void stop_starting(struct loop *loop)
+{
+    /* A block made ready has its place in the pattern and the ledger, so it must go out. */
+    loop->left = loop->ahead != NULL;
+}
+
+/* Only the first error is kept. */
+static GError **note_failure(struct loop *loop)
+{
+    loop->failed = true;
+    stop_starting(loop);
+    return unless_set(loop->error);
+}
+
+/* Checks what was read, and queues an operation's second request. False if it is not over. */
+static bool follow_up(struct loop *loop, struct slot *slot)
+{
+    const struct course *course = loop->course;
+    struct request *request = &slot->request;
+    GError *mismatch = NULL;
+
+    if (request->op == OP_READ && verifies(course) &&
+        !dataset_check_read(course->dataset, request, &mismatch))
+        g_propagate_error(note_failure(loop), mismatch);
+    if (loop->failed)
+        return true;
+    if (slot->kind == OP_REWRITE && request->op == OP_READ)
+        make_data(course, loop->job, request);
+    else if (slot->kind == OP_SYNC && request->op == OP_WRITE)
+        request->op = OP_SYNC;
+    else
+        return true;
+    loop->desk->submit[loop->queued++] = request;
+    return false;
+}
+
+INLINE bool succeeded(const struct request *request, bool plain)
+{
+    return !plain && request->op == OP_SYNC ? request->result >= 0
+                                            : request->result == request->length;
+}
+
+INLINE void finish_operations(struct loop *loop, unsigned count, bool plain)
+{
+    const struct steering *steering = &loop->course->steering;
+    struct tally *tally = &loop->job->tally;
+    struct request *const *done = loop->desk->done;
+    uint64_t latency_sum_ns = 0;
+    uint64_t reads = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        struct slot *slot = (struct slot *)done[i];
+        uint64_t latency_ns = loop->now_ns - MIN(slot->started_ns, loop->now_ns);
+
+        if (G_UNLIKELY(!succeeded(&slot->request, plain))) {
+            dataset_request_failed(loop->course->dataset, &slot->request, note_failure(loop));
+        } else if (plain) {
+            histogram_add(tally->latencies.of[OP_READ], latency_ns);
+            reads++;
+        } else if (follow_up(loop, slot)) {
+            histogram_add(tally->latencies.of[slot->kind], latency_ns);
+            tally->ops[slot->kind]++;
+            tally->bytes[slot->kind] += slot->request.length;
+            if (steering->done)
+                steering->done(steering->context, latency_ns);
+        } else {
+            continue;
+        }
+        latency_sum_ns += latency_ns;
+        loop->desk->idle[loop->idle++] = slot;
+        loop->in_flight--;
+    }
+    tally->latency_ns += latency_sum_ns;
+    tally->ops[OP_READ] += reads;
+    tally->bytes[OP_READ] += reads * loop->course->load.block_bytes;
+}
+
+INLINE bool must_stop(const struct loop *loop)
+{
+    return loop->now_ns >= loop->window->deadline_ns || stop_requested() ||
+           atomic_load_explicit(&loop->window->over, memory_order_relaxed);
+}
+
+INLINE bool run(struct loop *loop, bool plain)
+{
+    const struct course *course = loop->course;
+    struct desk *desk = loop->desk;
+
+    loop->now_ns = fast_clock_ns(&course->clock);
+    while (loop->left || loop->in_flight) {
+        if (!loop->queued && loop->in_flight == desk->depth && wants_look_ahead(loop, plain))
+            loop->ahead = make_ready(loop, plain);
+        start_operations(loop, plain);
+
+        struct batch batch = {desk->submit, loop->queued, desk->done, choose_wait(loop, plain)};
+        int count = 0;
+
+        if (plain || loop->in_flight)
+            count = course->engine->exchange(desk->engine, &batch);
+        else
+            clock_sleep_ns(batch.wait_ns);
+        loop->queued = 0;
+        loop->now_ns = fast_clock_ns(&course->clock);
+        if (G_UNLIKELY(count < 0))
+            return fail(note_failure(loop), "%s: %s failed: %s", course->dataset->target->name,
+                        course->engine->name, g_strerror(-count));
+        finish_operations(loop, (unsigned)count, plain);
+        if (G_UNLIKELY(must_stop(loop)) && loop->left)
+            stop_starting(loop);
+    }
+    return !loop->failed;
+}
+
+bool loop_run(const struct course *course, struct job *job, struct desk *desk,
+              struct window *window, GError **error)
+{
+    bool plain = course->shape.kind == OP_READ && !course->shape.mixed && !verifies(course) &&
+                 !course->steering.place && course->load.ops_per_s == 0;
+    uint64_t in_pass = window->one_pass ? pattern_left_in_pass(&job->pattern) : UINT64_MAX;
+    struct loop loop = {
+        .course = course,
+        .job = job,
+        .desk = desk,
+        .window = window,
+        .error = error,
+        .files = course->dataset ? course->dataset->files : &no_file,
+        .left = MIN(window->most_ops, in_pass),
+    };
+
+    for (; loop.idle < desk->slot_count; loop.idle++) {
+        desk->idle[loop.idle] = &desk->slots[desk->slot_count - 1 - loop.idle];
+        desk->idle[loop.idle]->request.result = 0;
+    }
+    if (course->load.ops_per_s > 0)
+        clock_sharpen_sleeps();
+
+    bool fine = plain ? run(&loop, true) : run(&loop, false);
+
+    atomic_store(&window->over, true);
+    /* Closing the engine is the only way to be rid of requests that it still holds. */
+    if (loop.in_flight)
+        desk_clear(desk);
+    return fine;
+}

@@ -1,0 +1,255 @@
+#include "workload/stream.h"
+
+#include "base/random.h"
+#include "os/signals.h"
+
+/* How much a buffered writer dirties before its first flush; later ones follow the device's pace.
+ */
+#define FIRST_FLUSH_OPS 16
+#define FLUSH_GROWTH 4
+#define GOLDEN_FRACTION 0.6180339887
+
+struct stream {
+    const struct site *site;
+    struct course course;
+    struct job **jobs;
+    struct window window;
+    double flush_ops;
+    bool unsettled;
+};
+
+static bool writes(const struct course *course)
+{
+    return course->shape.kind != OP_READ || course->shape.mixed;
+}
+
+static bool is_serial(const struct course *course)
+{
+    return course->load.jobs == 1 && (course->load.depth == 1 || !course->engine->queues);
+}
+
+static bool times_a_flush(const struct course *course)
+{
+    return course->dataset && course->load.cache == CACHE_BUFFERED && writes(course) &&
+           course->shape.kind != OP_SYNC;
+}
+
+/* Each job has a part of the blocks to itself, so that no two ever write to one at once. */
+static void add_jobs(struct stream *stream)
+{
+    const struct course *course = &stream->course;
+    uint64_t *random = &stream->site->workshop->random;
+    uint64_t blocks = course->blocks_per_file * course->file_count;
+    unsigned count = course->load.jobs;
+    double head_start = 0;
+
+    /* Two set-ups that read one file in step would find each other's blocks in the disk's cache. */
+    if (course->dataset && !course->shape.random && !writes(course) && !course->steering.place)
+        head_start = fmod(course->dataset->sequential_readers++ * GOLDEN_FRACTION, 1);
+    stream->jobs = g_new(struct job *, count);
+    for (unsigned i = 0; i < count; i++) {
+        uint64_t first = blocks / count * i + MIN(i, blocks % count);
+        struct job *job = stream->jobs[i] = g_new0(struct job, 1);
+
+        job->index = i;
+        job->random = random_next(random);
+        pattern_init(&job->pattern, first, blocks / count + (i < blocks % count),
+                     course->shape.random, random_next(random));
+        pattern_skip(&job->pattern, head_start);
+    }
+}
+
+struct stream *stream_new(const struct site *site, const struct load *load, struct shape shape,
+                          uint64_t size_bytes, const struct steering *steering, GError **error)
+{
+    const struct engine_type *engine = engine_find(load->engine, error);
+
+    if (!engine || (engine->maps && !dataset_map(site->dataset, error)))
+        return NULL;
+
+    struct stream *stream = g_new0(struct stream, 1);
+    struct course *course = &stream->course;
+
+    stream->site = site;
+    stream->flush_ops = FIRST_FLUSH_OPS;
+    course->shape = shape;
+    course->load = *load;
+    course->engine = engine;
+    course->dataset = site->dataset;
+    course->file_count = site->dataset ? site->dataset->file_count : 1;
+    course->blocks_per_file = size_bytes / course->file_count / load->block_bytes;
+    course->file_bytes = course->blocks_per_file * load->block_bytes;
+    course->clock = site->workshop->clock;
+    if (steering)
+        course->steering = *steering;
+    add_jobs(stream);
+    return stream;
+}
+
+void stream_free(struct stream *stream)
+{
+    for (unsigned i = 0; i < stream->course.load.jobs; i++) {
+        latencies_clear(&stream->jobs[i]->tally.latencies);
+        g_free(stream->jobs[i]);
+    }
+    g_free(stream->jobs);
+    g_free(stream);
+}
+
+const struct course *stream_course(const struct stream *stream)
+{
+    return &stream->course;
+}
+
+static bool run_job(void *context, unsigned worker, GError **error)
+{
+    struct stream *stream = context;
+
+    return loop_run(&stream->course, stream->jobs[worker],
+                    stream->site->workshop->desks->pdata[worker], &stream->window, error);
+}
+
+/* Data that we did not write may never have been written at all. The last reads are a sample. */
+static void sample_zeros(const struct desk *desk, struct counters *counters)
+{
+    for (unsigned i = 0; i < desk->slot_count; i++) {
+        const struct request *request = &desk->slots[i].request;
+
+        if (request->op != OP_READ || request->result < DATA_SECTOR_BYTES)
+            continue;
+        counters_add(counters, COUNTER_BLOCKS_SAMPLED, 1);
+        counters_add(counters, COUNTER_BLOCKS_ZERO,
+                     data_is_zero(request->buffer, (size_t)request->result));
+    }
+}
+
+static void collect(struct job *job, struct reading *reading)
+{
+    struct counters *counters = &reading->counters;
+    struct tally *tally = &job->tally;
+    const uint64_t *bytes = tally->bytes;
+
+    for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
+        counters_add(counters, COUNTER_OPS, (double)tally->ops[kind]);
+        counters_add(counters, COUNTER_BYTES, (double)bytes[kind]);
+    }
+    counters_add(counters, COUNTER_BYTES_READ, (double)(bytes[OP_READ] + bytes[OP_REWRITE]));
+    counters_add(counters, COUNTER_BYTES_WRITTEN,
+                 (double)(bytes[OP_WRITE] + bytes[OP_REWRITE] + bytes[OP_SYNC]));
+    counters_add(counters, COUNTER_LATENCY_NS, (double)tally->latency_ns);
+    latencies_merge(&reading->latencies, &tally->latencies);
+    latencies_clear(&tally->latencies);
+    *tally = (struct tally){0};
+}
+
+static bool timed_flush(const struct course *course, struct counters *counters, GError **error)
+{
+    uint64_t start_ns = clock_now_ns();
+    bool flushed = dataset_flush(course->dataset, error);
+
+    counters_add(counters, COUNTER_FLUSH_NS, (double)(clock_now_ns() - start_ns));
+    return flushed;
+}
+
+static bool get_ready(struct stream *stream, GError **error)
+{
+    const struct course *course = &stream->course;
+    const struct load *load = &course->load;
+
+    if (course->dataset && writes(course)) {
+        course->dataset->latest_write_bytes = load->block_bytes;
+        stream->unsettled = true;
+    }
+    for (unsigned i = 0; i < load->jobs; i++)
+        loop_prepare(course, stream->jobs[i]);
+    return workshop_equip(stream->site->workshop, load->jobs, course->engine,
+                          course->engine->queues ? load->depth : 1, load->block_bytes, error) &&
+           (!course->dataset || dataset_set_cache(course->dataset, load->cache, course->file_bytes,
+                                                  course->shape.random, error));
+}
+
+/* One stretch between two readings of the meter. */
+static bool run_window(struct stream *stream, uint64_t ns, double most_ops, struct reading *reading,
+                       GError **error)
+{
+    const struct course *course = &stream->course;
+    const struct dataset *dataset = course->dataset;
+    struct workshop *workshop = stream->site->workshop;
+    struct window *window = &stream->window;
+    unsigned jobs = course->load.jobs;
+
+    if (!get_ready(stream, error))
+        return false;
+    window->most_ops = (uint64_t)CLAMP(ceil(most_ops / jobs), 1, 0x1p62);
+    /* A second visit would find the block in the cache, or race the check of the first. */
+    window->one_pass = dataset && (course->load.cache == CACHE_BUFFERED ||
+                                   (dataset->ledgers[0] && writes(course)));
+    window->over = false;
+    meter_start(workshop->meter, dataset ? dataset->target->stack : NULL, !is_serial(course));
+    window->start_ns = fast_clock_ns(&course->clock);
+    window->deadline_ns = window->start_ns + ns;
+
+    bool fine = crew_run(workshop->crew, jobs, run_job, stream, error) &&
+                (!times_a_flush(course) || timed_flush(course, &reading->counters, error));
+
+    meter_stop(workshop->meter, &reading->counters);
+    for (unsigned i = 0; fine && i < jobs; i++) {
+        collect(stream->jobs[i], reading);
+        if (dataset && !dataset_is_scratch(dataset))
+            sample_zeros(workshop->desks->pdata[i], &reading->counters);
+    }
+    return fine;
+}
+
+/* With one request at a time there is no queue to sample: it is the share of time spent in one. */
+static void add_serial_depth(const struct course *course, struct counters *counters)
+{
+    if (!is_serial(course) || course->load.ops_per_s > 0)
+        return;
+    counters->of[COUNTER_DEPTH_SAMPLES] = counters->of[COUNTER_SECONDS];
+    counters->of[COUNTER_DEPTH_SUM] = counters->of[COUNTER_LATENCY_NS] / 1e9;
+}
+
+bool stream_run(struct stream *stream, struct slice_limit limit, struct reading *reading,
+                GError **error)
+{
+    struct course *course = &stream->course;
+    const double *of = reading->counters.of;
+    double ns_left = (double)limit.ns;
+    double ops_left =
+        writes(course) ? (double)limit.bytes_written / (double)course->load.block_bytes : INFINITY;
+    double least_ns = ns_left / 4;
+
+    do {
+        double seconds_before = or_zero(of[COUNTER_SECONDS]);
+        double ops_before = or_zero(of[COUNTER_OPS]);
+        double most_ops = times_a_flush(course) ? fmin(ops_left, stream->flush_ops) : ops_left;
+
+        if (!run_window(stream, (uint64_t)ns_left, most_ops, reading, error))
+            return false;
+
+        double ns = (of[COUNTER_SECONDS] - seconds_before) * 1e9;
+        double ops = of[COUNTER_OPS] - ops_before;
+
+        /* Dirty no more than the device can take within a slice. */
+        stream->flush_ops = fmin(ops * (double)limit.ns / ns, stream->flush_ops * FLUSH_GROWTH) + 1;
+        course->measured_ns += (uint64_t)ns;
+        ns_left -= ns;
+        ops_left -= ops;
+    } while (ns_left > least_ns && ops_left >= 1 && !stop_requested());
+    add_serial_depth(course, &reading->counters);
+    return true;
+}
+
+bool stream_settle(struct stream *stream, struct counters *counters, GError **error)
+{
+    uint64_t start_ns = clock_now_ns();
+
+    if (!stream->unsettled)
+        return true;
+    stream->unsettled = false;
+    if (!dataset_settle(stream->course.dataset, error))
+        return false;
+    counters_add(counters, COUNTER_SETTLE_NS, (double)(clock_now_ns() - start_ns));
+    return true;
+}

@@ -1,0 +1,82 @@
+#include "workload/workload.h"
+
+#include "base/text.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+const struct workload_type *const workload_types[] = {
+    &workload_read, &workload_write,  &workload_rewrite, &workload_randread, &workload_randwrite,
+    &workload_rw,   &workload_randrw, &workload_fsync,   &workload_command,  NULL,
+};
+
+const struct workload_type *workload_find(const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+    for (const struct workload_type *const *type = workload_types; *type; type++) {
+        if (text_equal(name, (*type)->name))
+            return *type;
+        if ((*type)->summary)
+            g_ptr_array_add(names, (char *)(*type)->name);
+    }
+    refuse_unknown(error, "workload", name, names);
+    return NULL;
+}
+
+bool phase_touches_target(const struct phase_plan *phase)
+{
+    return !phase->load.engine || !engine_find(phase->load.engine, NULL)->touches_nothing;
+}
+
+bool phase_needs_dataset(const struct phase_plan *phase)
+{
+    return workload_of(phase)->footing == ON_DATASET && phase_touches_target(phase);
+}
+
+bool phase_writes(const struct phase_plan *phase)
+{
+    return workload_of(phase)->writes && phase_touches_target(phase);
+}
+
+void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase, json_t *params)
+{
+    const struct load *load = &phase->load;
+    unsigned uses = workload_of(phase)->uses;
+
+    if (uses & USES_BS)
+        facts_set_number(params, "bs", (double)load->block_bytes);
+    if (uses & USES_ENGINE) {
+        facts_set_number(params, "depth", load->depth);
+        facts_set_text(params, "engine", load->engine);
+    }
+    if (uses & (USES_JOBS | USES_ENGINE))
+        facts_set_number(params, "jobs", load->jobs);
+    if (uses & USES_CACHE)
+        facts_set_text(params, "cache", cache_mode_names[load->cache]);
+    if (uses & USES_SIZE)
+        facts_set_number(params, "size", (double)setup->size_bytes);
+    if (uses & USES_MIX)
+        facts_set_number(params, "read_percent", load->read_percent);
+    if (load->ops_per_s > 0)
+        facts_set_number(params, "rate", load->ops_per_s);
+    json_object_update(params, phase->config);
+}
+
+bool settle_filesystem(const struct target *target, struct counters *counters, GError **error)
+{
+    struct counters before = counters_unknown();
+    struct counters after = counters_unknown();
+
+    block_read_counters(target->stack, &before);
+
+    uint64_t start_ns = clock_now_ns();
+
+    if (!(target->kind == TARGET_DEVICE ? fsync(target->fd) == 0 : filesystem_sync(target->fd)))
+        return fail(error, "%s: writing back failed: %s", target->name, g_strerror(errno));
+    counters_add(counters, COUNTER_SETTLE_NS, (double)(clock_now_ns() - start_ns));
+    block_read_counters(target->stack, &after);
+    counters_add(counters, COUNTER_SETTLE_BYTES,
+                 after.of[COUNTER_DEVICE_BYTES_WRITTEN] - before.of[COUNTER_DEVICE_BYTES_WRITTEN]);
+    return true;
+}

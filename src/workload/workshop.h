@@ -1,0 +1,21 @@
+/* The tools that all workloads and set-ups on this machine share. */
+#pragma once
+
+#include "os/clock.h"
+#include "probe/meter.h"
+#include "workload/crew.h"
+#include "workload/desk.h"
+
+struct workshop {
+    struct crew *crew;
+    GPtrArray *desks; /* one for each worker */
+    struct meter *meter;
+    struct fast_clock clock;
+    uint64_t random;
+};
+
+struct workshop *workshop_new(uint64_t seed);
+void workshop_free(struct workshop *workshop);
+/* Gives each of the first `jobs` workers a desk of this shape, and takes the others' away. */
+bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
+                    unsigned depth, size_t block_bytes, GError **error);
