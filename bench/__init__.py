@@ -1,0 +1,1 @@
+"""Benchmarks of ioverdict beside its peers, in alternating runs."""
