@@ -36,15 +36,15 @@ lint:
 	@$(MAKE) --no-print-directory build/build.ninja
 	meson setup --reconfigure build >/dev/null
 	meson setup build-strict -Dwerror=true >/dev/null && ninja -C build-strict ioverdict
-	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
+	@clang-format --dry-run --Werror $(C_FILES)
+	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' scripts tests docs)
 	$(PYTHON) -m flake8 bench tests
 	$(PYTHON) -m mypy --strict bench
 
 format:
-	clang-format -i $(C_FILES)
+	@clang-format -i $(C_FILES)
 
 bench:
 	@scripts/install-packages build bench
