@@ -4,7 +4,8 @@
 /* Counters lag a little, and read-ahead is cut off at a slice's end. */
 #define ARRIVED_SHARE 0.8
 #define ZERO_SHARE 0.5
-#define DEPTH_SHARE 0.5
+/* A fast device ends requests as quickly as one CPU sends them, and holds about half. */
+#define DEPTH_SHARE 0.3
 #define FEWEST_DEPTH_SAMPLES 8
 #define BUSY_SHARE 0.9
 

@@ -54,14 +54,15 @@ static bool drift(const struct subject *subject, struct finding *finding)
 
     struct summary early = summarise(samples_of(phase), count / 3);
     struct summary late = summarise(samples_of(phase) + count - count / 3, count / 3);
+    double first = median_of(samples_of(phase), count / 3);
+    double last = median_of(samples_of(phase) + count - count / 3, count / 3);
     enum unit unit = metric_types[phase->primary].unit;
 
-    if (!(fabs(late.median / early.median - 1) > DRIFT_SHARE) ||
-        welch_test(&early, &late, DRIFT_P).p > DRIFT_P)
+    if (!(fabs(last / first - 1) > DRIFT_SHARE) || welch_test(&early, &late, DRIFT_P).p > DRIFT_P)
         return false;
     finding_set_text(finding,
                      "It went from %s in the first third to %s in the last, so it has not settled.",
-                     format_value(early.median, unit).text, format_value(late.median, unit).text);
+                     format_value(first, unit).text, format_value(last, unit).text);
     return true;
 }
 
@@ -131,7 +132,7 @@ static bool same_samples(const struct phase *a, const struct phase *b)
     struct summary x = figure_summary(ours);
     struct summary y = figure_summary(theirs);
 
-    return x.min == y.min && x.max == y.max && x.median == y.median &&
+    return x.min == y.min && x.max == y.max && figure_median(ours) == figure_median(theirs) &&
            !(fabs(x.stddev - y.stddev) > 1e-9 * x.stddev);
 }
 

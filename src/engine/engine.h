@@ -8,7 +8,8 @@
 
 struct io_file {
     int fd;
-    char *mapping; /* for engines that need one */
+    unsigned number; /* among the files of its data set */
+    char *mapping;   /* for engines that need one */
 };
 
 struct request {

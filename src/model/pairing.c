@@ -19,6 +19,10 @@ static struct share take_round(const struct phase *phase, enum metric metric, gu
         const double *counter = phase_slice(phase, *next)->counters.of;
 
         share.above += type->scale * counter[type->numerator];
+        /* Interrupt time that was lost in the ticks' rounding is not in the figure either. */
+        if (type->numerator == COUNTER_CPU_NS &&
+            !is_known(phase->totals.of[COUNTER_INTERRUPT_CPU_NS]))
+            share.above -= or_zero(counter[COUNTER_INTERRUPT_CPU_NS]);
         share.below += type->denominator ? counter[type->denominator] : 1;
     }
     return share;

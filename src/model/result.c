@@ -185,6 +185,13 @@ struct summary figure_summary(const struct figure *figure)
     return summarise(&g_array_index(figure->samples, double, 0), figure->samples->len);
 }
 
+double figure_median(const struct figure *figure)
+{
+    if (!figure->samples)
+        return figure->value;
+    return median_of(&g_array_index(figure->samples, double, 0), figure->samples->len);
+}
+
 struct comparison *result_add_comparison(struct result *result, const char *phase,
                                          enum metric metric, const char *baseline,
                                          const char *setup)

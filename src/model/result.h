@@ -132,6 +132,7 @@ void figure_add_sample(struct figure *figure, double sample);
 /* Sets the value and deviation to those of the samples. */
 void figure_average(struct figure *figure);
 struct summary figure_summary(const struct figure *figure);
+double figure_median(const struct figure *figure);
 
 struct comparison *result_add_comparison(struct result *result, const char *phase,
                                          enum metric metric, const char *baseline,

@@ -28,6 +28,10 @@ void file_reserve(int fd, uint64_t offset, uint64_t length);
 /* What the size and place of a direct request must be a multiple of; 0 if it cannot be direct. */
 unsigned file_direct_alignment(int fd);
 bool file_set_direct(int fd, bool direct);
+/* Reads will leave the time of last access alone, if we may ask for that. */
+void file_keep_access_time(int fd);
+/* The same file with the same flags, but a read-ahead state and lock of its own. -1 if it fails. */
+int file_open_again(int fd);
 /* Drops this file's clean pages from the page cache, and no others. */
 void file_evict(int fd);
 void file_advise_random(int fd, bool random);

@@ -15,6 +15,7 @@ static const char marks[] = "x+*o#%@&";
 struct side {
     const struct figure *figure;
     struct summary summary;
+    double median;
     char mark;
 };
 
@@ -54,15 +55,16 @@ static void draw_dots(GString *out, const struct side *side, struct axis axis)
     }
 }
 
-static void draw_bar(GString *out, const struct summary *summary, struct axis axis)
+static void draw_bar(GString *out, const struct side *side, struct axis axis)
 {
+    const struct summary *summary = &side->summary;
     char bar[PLOT_COLUMNS];
     int from = column_of(axis, summary->mean - or_zero(summary->stddev));
     int to = column_of(axis, summary->mean + or_zero(summary->stddev));
 
     for (int i = 0; i < PLOT_COLUMNS; i++)
         bar[i] = (char)(i < from || i > to ? ' ' : i == from || i == to ? '|' : '-');
-    bar[column_of(axis, summary->median)] = 'M';
+    bar[column_of(axis, side->median)] = 'M';
     bar[column_of(axis, summary->mean)] = 'A';
     g_string_append_printf(out, "| %.*s |\n", PLOT_COLUMNS, bar);
 }
@@ -82,7 +84,7 @@ static void add_plot(const struct report *report, const GArray *sides, enum unit
     g_string_append_printf(out, "+%s+\n", rule);
     for (guint i = 0; i < sides->len; i++) {
         draw_dots(out, &g_array_index(sides, struct side, i), axis);
-        draw_bar(out, &g_array_index(sides, struct side, i).summary, axis);
+        draw_bar(out, &g_array_index(sides, struct side, i), axis);
     }
     g_string_append_printf(out, "+%s+\n  %-17s%-40s%17s\n", rule, format_value(axis.low, unit).text,
                            "A mean, M median, |--| one deviation",
@@ -90,13 +92,19 @@ static void add_plot(const struct report *report, const GArray *sides, enum unit
     document_add(report->document, BLOCK_DRAWING, "%s", out->str);
 }
 
-static void add_summary_row(struct block *table, const char *title, const struct summary *summary,
+static struct side side_of(const struct figure *figure, char mark)
+{
+    return (struct side){figure, figure_summary(figure), figure_median(figure), mark};
+}
+
+static void add_summary_row(struct block *table, const char *title, const struct side *side,
                             enum unit unit)
 {
+    const struct summary *summary = &side->summary;
     g_autofree char *count = g_strdup_printf("%zu", summary->count);
 
     table_add_row(table, title, count, format_value(summary->min, unit).text,
-                  format_value(summary->median, unit).text, format_value(summary->mean, unit).text,
+                  format_value(side->median, unit).text, format_value(summary->mean, unit).text,
                   format_value(summary->max, unit).text, format_value(summary->stddev, unit).text,
                   NULL);
 }
@@ -133,11 +141,11 @@ static void add_tests(const struct report *report, const struct phase *phase)
 static void add_other_metrics(struct block *table, const struct phase *phase)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct summary summary = figure_summary(&phase->figures[metric]);
+        struct side side = side_of(&phase->figures[metric], ' ');
+        bool always = metric == METRIC_USER_S || metric == METRIC_SYS_S;
 
-        if (metric != phase->primary &&
-            (summary.max > 0 || metric == METRIC_USER_S || metric == METRIC_SYS_S) && summary.count)
-            add_summary_row(table, metric_types[metric].label, &summary, metric_types[metric].unit);
+        if (metric != phase->primary && side.summary.count && (always || side.summary.max > 0))
+            add_summary_row(table, metric_types[metric].label, &side, metric_types[metric].unit);
     }
 }
 
@@ -162,13 +170,13 @@ void report_samples(const struct report *report, const struct phase *phase)
         if (!twin || !is_known(phase_value(twin, phase->primary)))
             continue;
 
-        const struct figure *figure = &twin->figures[phase->primary];
-        struct side side = {figure, figure_summary(figure), marks[sides->len % strlen(marks)]};
+        struct side side =
+            side_of(&twin->figures[phase->primary], marks[sides->len % strlen(marks)]);
         g_autofree char *name =
             g_strdup_printf("%c %s", side.mark,
                             alone && is_command ? metric_types[phase->primary].label : setup->name);
 
-        add_summary_row(table, name, &side.summary, unit);
+        add_summary_row(table, name, &side, unit);
         g_array_append_val(sides, side);
     }
     if (alone && is_command)

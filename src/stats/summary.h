@@ -7,7 +7,6 @@
 struct summary {
     size_t count;
     double min;
-    double median;
     double mean;
     double max;
     double stddev; /* with count - 1 as divisor */

@@ -37,7 +37,8 @@ static bool create_files(struct dataset *dataset, const struct data_plan *plan, 
 
         if (fd < 0)
             return refuse(error, "cannot make a file in %s: %s", target->name, g_strerror(errno));
-        dataset->files[dataset->file_count++].fd = fd;
+        dataset->files[dataset->file_count] = (struct io_file){fd, dataset->file_count};
+        dataset->file_count++;
     }
     return true;
 }
@@ -56,6 +57,8 @@ struct dataset *dataset_new(const struct target *target, const struct data_plan 
         dataset_free(dataset);
         return NULL;
     }
+    for (unsigned i = 0; i < dataset->file_count; i++)
+        file_keep_access_time(dataset->files[i].fd);
     return dataset;
 }
 
@@ -80,7 +83,7 @@ static void prefix_place(const struct dataset *dataset, const struct request *re
 {
     if (dataset_is_scratch(dataset))
         g_prefix_error(error, "%s, scratch file %u: ", dataset->target->name,
-                       dataset_file_index(dataset, request) + 1);
+                       request->file->number + 1);
     else
         g_prefix_error(error, "%s: ", dataset->target->name);
 }
@@ -108,8 +111,8 @@ bool dataset_request_failed(const struct dataset *dataset, const struct request 
 bool dataset_check_read(const struct dataset *dataset, const struct request *request,
                         GError **error)
 {
-    if (ledger_check(dataset->ledgers[dataset_file_index(dataset, request)], request->buffer,
-                     request->offset, request->length, dataset->latest_write_bytes, error))
+    if (ledger_check(dataset->ledgers[request->file->number], request->buffer, request->offset,
+                     request->length, dataset->latest_write_bytes, error))
         return true;
     g_prefix_error(error, "data mismatch: ");
     prefix_place(dataset, request, error);
@@ -169,7 +172,7 @@ static bool fill_chunk(const struct dataset *dataset, struct request *chunk, GEr
 {
     chunk->op = OP_WRITE;
     data_fill(chunk->buffer, chunk->length,
-              fill_stamp(dataset, dataset_file_index(dataset, chunk), chunk->offset));
+              fill_stamp(dataset, chunk->file->number, chunk->offset));
     return perform(dataset, chunk, error);
 }
 
@@ -311,7 +314,7 @@ bool dataset_settle(const struct dataset *dataset, GError **error)
 
 static bool verify_chunk(const struct dataset *dataset, struct request *chunk, GError **error)
 {
-    return !ledger_has_writes(dataset->ledgers[dataset_file_index(dataset, chunk)], chunk->offset,
+    return !ledger_has_writes(dataset->ledgers[chunk->file->number], chunk->offset,
                               chunk->length) ||
            (perform(dataset, chunk, error) && dataset_check_read(dataset, chunk, error));
 }

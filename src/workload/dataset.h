@@ -62,9 +62,3 @@ static inline bool dataset_is_scratch(const struct dataset *dataset)
 {
     return dataset->target->kind == TARGET_DIRECTORY;
 }
-
-static inline unsigned dataset_file_index(const struct dataset *dataset,
-                                          const struct request *request)
-{
-    return (unsigned)(request->file - dataset->files);
-}

@@ -17,7 +17,6 @@ struct loop {
     struct desk *desk;
     struct window *window;
     GError **error;
-    const struct io_file *files;
     unsigned idle;      /* slots on the desk's stack */
     unsigned in_flight; /* operations, also those between their two requests */
     unsigned queued;    /* requests in desk->submit */
@@ -27,8 +26,6 @@ struct loop {
     bool slept;         /* we waited for the next operation to fall due */
     bool failed;
 };
-
-static const struct io_file no_file = {.fd = -1};
 
 static bool verifies(const struct course *course)
 {
@@ -48,9 +45,9 @@ static void make_data(const struct course *course, struct job *job, struct reque
     struct stamp stamp = {random_next(&job->random), request->offset, job->issued};
 
     if (verifies(course))
-        stamp = ledger_stamp_write(dataset->ledgers[dataset_file_index(dataset, request)],
-                                   request->offset, request->length,
-                                   (clock_now_ns() - dataset->born_ns) / MILLISECOND);
+        stamp =
+            ledger_stamp_write(dataset->ledgers[request->file->number], request->offset,
+                               request->length, (clock_now_ns() - dataset->born_ns) / MILLISECOND);
     request->op = OP_WRITE;
     data_fill(request->buffer, request->length, stamp);
 }
@@ -75,7 +72,7 @@ INLINE void place(struct loop *loop, struct request *request, bool plain)
         request->offset = block * course->load.block_bytes;
         request->length = (uint32_t)course->load.block_bytes;
     }
-    request->file = &loop->files[file];
+    request->file = &loop->job->files[file];
 }
 
 INLINE struct slot *make_ready(struct loop *loop, bool plain)
@@ -115,7 +112,7 @@ INLINE unsigned batch_limit(const struct loop *loop)
 {
     if (loop->course->load.cache != CACHE_DIRECT || !loop->course->dataset)
         return loop->desk->depth;
-    return 1 + loop->in_flight / 2;
+    return 2 + loop->in_flight / 16;
 }
 
 INLINE unsigned room_of(const struct loop *loop)
@@ -310,7 +307,6 @@ bool loop_run(const struct course *course, struct job *job, struct desk *desk,
         .desk = desk,
         .window = window,
         .error = error,
-        .files = course->dataset ? course->dataset->files : &no_file,
         .left = MIN(window->most_ops, in_pass),
     };
 

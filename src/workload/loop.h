@@ -60,6 +60,7 @@ struct job {
     unsigned index;
     uint64_t random;
     uint64_t issued; /* in all windows */
+    struct io_file files[DATASET_MOST_FILES];
     struct tally tally;
     struct pattern pattern;
 };

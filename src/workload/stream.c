@@ -3,6 +3,8 @@
 #include "base/random.h"
 #include "os/signals.h"
 
+#include <unistd.h>
+
 /* How much a buffered writer dirties before its first flush; later ones follow the device's pace.
  */
 #define FIRST_FLUSH_OPS 16
@@ -34,6 +36,32 @@ static bool times_a_flush(const struct course *course)
            course->shape.kind != OP_SYNC;
 }
 
+/*
+ * Jobs that shared an open file would upset each other's read-ahead and contend for its counter.
+ * Where descriptors run short, later jobs do share.
+ */
+static void give_files(const struct course *course, struct job *job)
+{
+    for (unsigned i = 0; course->dataset && i < course->file_count; i++) {
+        int fd = job->index ? file_open_again(course->dataset->files[i].fd) : -1;
+
+        job->files[i] = course->dataset->files[i];
+        if (fd < 0)
+            continue;
+        file_advise_random(fd, course->shape.random);
+        if (fd < sysconf(_SC_OPEN_MAX) / 2 &&
+            file_set_direct(fd, course->load.cache == CACHE_DIRECT))
+            job->files[i].fd = fd;
+        else
+            close(fd);
+    }
+}
+
+static bool has_own_file(const struct course *course, const struct job *job, unsigned file)
+{
+    return course->dataset && job->files[file].fd != course->dataset->files[file].fd;
+}
+
 /* Each job has a part of the blocks to itself, so that no two ever write to one at once. */
 static void add_jobs(struct stream *stream)
 {
@@ -53,6 +81,7 @@ static void add_jobs(struct stream *stream)
 
         job->index = i;
         job->random = random_next(random);
+        give_files(course, job);
         pattern_init(&job->pattern, first, blocks / count + (i < blocks % count),
                      course->shape.random, random_next(random));
         pattern_skip(&job->pattern, head_start);
@@ -89,6 +118,9 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
 void stream_free(struct stream *stream)
 {
     for (unsigned i = 0; i < stream->course.load.jobs; i++) {
+        for (unsigned file = 0; file < stream->course.file_count; file++)
+            if (has_own_file(&stream->course, stream->jobs[i], file))
+                close(stream->jobs[i]->files[file].fd);
         latencies_clear(&stream->jobs[i]->tally.latencies);
         g_free(stream->jobs[i]);
     }
@@ -185,7 +217,8 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     window->one_pass = dataset && (course->load.cache == CACHE_BUFFERED ||
                                    (dataset->ledgers[0] && writes(course)));
     window->over = false;
-    meter_start(workshop->meter, dataset ? dataset->target->stack : NULL, !is_serial(course));
+    meter_start(workshop->meter, dataset ? dataset->target->stack : NULL,
+                !is_serial(course) && course->load.cache != CACHE_WARM);
     window->start_ns = fast_clock_ns(&course->clock);
     window->deadline_ns = window->start_ns + ns;
 

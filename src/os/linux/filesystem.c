@@ -111,6 +111,18 @@ bool file_set_direct(int fd, bool direct)
     return fcntl(fd, F_SETFL, (fcntl(fd, F_GETFL) & ~O_DIRECT) | (direct ? O_DIRECT : 0)) == 0;
 }
 
+void file_keep_access_time(int fd)
+{
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NOATIME);
+}
+
+int file_open_again(int fd)
+{
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+
+    return open(path, (fcntl(fd, F_GETFL) & (O_ACCMODE | O_NOATIME)) | O_CLOEXEC);
+}
+
 static unsigned sector_bytes_under(int fd)
 {
     g_autoptr(block_stack_t) stack = block_stack_of(fd);
