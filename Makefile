@@ -25,7 +25,8 @@ run:
 test:
 	@scripts/install-packages build test
 	@$(MAKE) --no-print-directory all sanitized
-	meson test -C build-sanitize --print-errorlogs
+	meson test -C build-sanitize --print-errorlogs --no-suite calibration
+	meson test -C build --verbose --suite calibration
 	$(PYTHON) -m pytest $(ARGS)
 
 sanitized: build-sanitize/build.ninja

@@ -3,6 +3,7 @@ import json
 import os
 import pathlib
 import subprocess
+import tempfile
 import time
 
 import pytest
@@ -43,6 +44,16 @@ def finding_ids(result):
 def comparison_of(result, metric, phase=None):
     return next(entry for entry in result["comparisons"]
                 if entry["metric"] == metric and phase in (None, entry["phase"]))
+
+
+def children_of(pid):
+    return [int(word) for word in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()]
+
+
+def bytes_moved(pid):
+    """By a running process, to or from block devices."""
+    lines = dict(line.split(": ") for line in pathlib.Path(f"/proc/{pid}/io").read_text().splitlines())
+    return int(lines["read_bytes"]) + int(lines["write_bytes"])
 
 
 class Tool:
@@ -149,6 +160,11 @@ class Disks:
     def loop(self, mib=64, *options, filled=False):
         return self.attach(self.image(mib, filled), *options)
 
+    def partition(self, loop, start_mib, mib, number=1):
+        """Told to the kernel only, so the disk gets no partition table."""
+        shell("addpart", loop, number, start_mib * 2048, mib * 2048)
+        return f"{loop}p{number}"
+
     def mount(self, source, *options):
         point = self.directory / f"mount{len(list(self.directory.iterdir()))}"
         point.mkdir()
@@ -176,3 +192,22 @@ def disks(tmp_path_factory):
         step()
     for image in made.directory.glob("image*"):
         image.unlink()
+
+
+@pytest.fixture
+def throttle(disks):
+    """throttle(tool, loop, read_iops=100) runs the tool in a cgroup of its own with that limit."""
+    parent = pathlib.Path("/sys/fs/cgroup/blkio")
+    if not os.access(parent, os.W_OK):
+        pytest.skip("needs the blkio controller of cgroup v1")
+    group = pathlib.Path(tempfile.mkdtemp(prefix="ioverdict-test-", dir=parent))
+
+    def limit(tool, loop, **limits):
+        device = (loop.sys / "dev").read_text().strip()
+        for name, value in limits.items():
+            (group / f"blkio.throttle.{name}_device").write_text(f"{device} {value}")
+        tool.prefix = ["sh", "-c", 'echo $$ >"$0" && exec "$@"', group / "cgroup.procs"]
+
+    yield limit
+    wait_for(lambda: not (group / "cgroup.procs").read_text())
+    group.rmdir()

@@ -6,6 +6,7 @@
 
 /* Most important first, which is the order of the report. */
 static const struct rule *const rules[] = {
+    &rule_cliff,
     &rule_duplicate_sample,
     &rule_not_like_for_like,
     &rule_unwritten,
@@ -66,6 +67,7 @@ void add_findings(struct result *result)
 
 void analyse(struct result *result)
 {
+    add_cliffs(result);
     add_comparisons(result);
     add_knees(result);
     add_findings(result);

@@ -7,6 +7,7 @@
 /* Runs all of the below. Comparisons are made anew; findings are added to those it has. */
 void analyse(struct result *result);
 
+void add_cliffs(struct result *result);
 void add_comparisons(struct result *result);
 void add_knees(struct result *result);
 void add_findings(struct result *result);

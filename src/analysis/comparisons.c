@@ -5,6 +5,12 @@
 #include "model/pairing.h"
 
 #define MOST_USEFUL_RUNS 100000
+/*
+ * Saved runs are not the independent, normal draws that Student assumed: machines drift and step,
+ * and one run may be an outlier. Alpha is divided by this, which keeps simulated false alarms
+ * under 5% for such noise.
+ */
+#define CAUTION_FOR_RUNS 8
 
 struct pair {
     const struct phase *baseline;
@@ -127,10 +133,15 @@ static struct interval compare_samples(const struct result *result, const struct
     const struct figure *other = &pair->other->figures[comparison->metric];
     struct summary a = figure_summary(baseline);
     struct summary b = figure_summary(other);
+
+    /* These two are for the reader, each at 95% on its own as other tools give them. */
+    comparison->welch = welch_test(&a, &b, REPORT_ALPHA);
+    comparison->pooled = pooled_test(&a, &b, REPORT_ALPHA);
+    if (result->design == DESIGN_RUNS)
+        alpha /= CAUTION_FOR_RUNS;
+
     struct mean_test test = unpaired_test(&a, &b, alpha);
 
-    comparison->welch = welch_test(&a, &b, alpha);
-    comparison->pooled = pooled_test(&a, &b, alpha);
     comparison->ratio = ratio_of_means(&a, &b, alpha);
     /* Noise in a speed grows with the speed, so runs are compared by their logs. */
     if (result->design == DESIGN_RUNS && a.min > 0 && b.min > 0 && baseline->samples &&

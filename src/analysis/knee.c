@@ -6,7 +6,7 @@
 #define KNEE_SHARE 0.9
 #define FEWEST_POINTS 3
 
-struct point {
+struct step {
     const struct setup *setup;
     double x;
     double merit; /* higher is better */
@@ -60,7 +60,7 @@ static bool on_one_curve(const struct setup *a, const struct setup *b, const cha
 
 static int by_x(const void *a, const void *b)
 {
-    double difference = ((const struct point *)a)->x - ((const struct point *)b)->x;
+    double difference = ((const struct step *)a)->x - ((const struct step *)b)->x;
 
     return (difference > 0) - (difference < 0);
 }
@@ -69,45 +69,45 @@ static int by_x(const void *a, const void *b)
 static GArray *curve_from(const struct result *result, const struct setup *first, const char *key,
                           const struct phase *like)
 {
-    GArray *points = g_array_new(false, false, sizeof(struct point));
+    GArray *steps = g_array_new(false, false, sizeof(struct step));
 
     FOR_EACH (const struct setup, setup, result->setups) {
         const struct phase *phase = setup_find_phase(setup, like->name);
 
         if (!phase || !on_one_curve(setup, first, key))
             continue;
-        if (points->len == 0 && setup != first)
+        if (steps->len == 0 && setup != first)
             break;
 
         double value = phase_value(phase, like->primary);
-        struct point point = {setup, swept_value(setup, key),
-                              result_higher_is_better(result, like->primary) ? value : 1 / value};
+        struct step step = {setup, swept_value(setup, key),
+                            result_higher_is_better(result, like->primary) ? value : 1 / value};
 
-        g_array_append_val(points, point);
+        g_array_append_val(steps, step);
     }
-    g_array_sort(points, by_x);
-    return points;
+    g_array_sort(steps, by_x);
+    return steps;
 }
 
 static void add_knee(struct result *result, const struct phase *phase, const char *key,
                      const GArray *curve)
 {
-    const struct point *points = &g_array_index(curve, struct point, 0);
+    const struct step *steps = &g_array_index(curve, struct step, 0);
     double best = 0;
     guint knee = 0;
 
     for (guint i = 0; i < curve->len; i++)
-        best = fmax(best, points[i].merit);
-    while (knee + 1 < curve->len && !(points[knee].merit >= KNEE_SHARE * best))
+        best = fmax(best, steps[i].merit);
+    while (knee + 1 < curve->len && !(steps[knee].merit >= KNEE_SHARE * best))
         knee++;
 
     json_t *entry = json_object();
 
     facts_set_text(entry, "phase", phase->name);
     facts_set_text(entry, "key", key);
-    facts_set_text(entry, "value", facts_text(points[knee].setup->varied, key));
-    facts_set_text(entry, "setup", points[knee].setup->name);
-    facts_set_number(entry, "share_of_best", points[knee].merit / best);
+    facts_set_text(entry, "value", facts_text(steps[knee].setup->varied, key));
+    facts_set_text(entry, "setup", steps[knee].setup->name);
+    facts_set_number(entry, "share_of_best", steps[knee].merit / best);
     facts_set_text(entry, "place",
                    knee == 0                ? "first"
                    : knee + 1 == curve->len ? "last"

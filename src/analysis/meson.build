@@ -1,5 +1,6 @@
 sources += files(
   'analysis.c',
+  'cliff.c',
   'combine.c',
   'comparisons.c',
   'gate.c',

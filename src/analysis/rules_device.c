@@ -129,9 +129,9 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     bool has_no_queue =
         param_is(subject, "engine", "psync") || param_is(subject, "engine", "mmap") ||
         (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"));
-    /* A cache or a fixed rate is meant to leave the device's queue short. */
-    bool meant =
-        param_is(subject, "cache", "warm") || is_known(facts_number(phase->params, "rate"));
+    /* A cache, a fixed rate or a wait for a flush is meant to leave the device's queue short. */
+    bool meant = text_equal(phase->workload, "fsync") || param_is(subject, "cache", "warm") ||
+                 is_known(facts_number(phase->params, "rate"));
     bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
                           phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
 

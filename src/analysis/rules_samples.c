@@ -24,9 +24,31 @@ static const double *samples_of(const struct phase *phase)
     return &g_array_index(primary_figure(phase)->samples, double, 0);
 }
 
-static bool has_cliff(const struct phase *phase)
+/* Its slices differ for a reason that the report gives. */
+static bool varies_by_nature(const struct phase *phase)
 {
-    return json_object_get(phase->details, "cliff") != NULL;
+    return json_object_get(phase->details, "cliff") || text_equal(phase->workload, "zones") ||
+           phase_is_part(phase);
+}
+
+static bool cliff(const struct subject *subject, struct finding *finding)
+{
+    const json_t *cliff = json_object_get(subject->phase->details, "cliff");
+    enum metric metric =
+        subject->phase->primary == METRIC_BYTES_PER_S ? METRIC_BYTES_PER_S : METRIC_OPS_PER_S;
+    const struct metric_type *type = &metric_types[metric];
+
+    if (!cliff)
+        return false;
+    finding_set_text(
+        finding,
+        "It fell off a cliff after %s and %s: %s before, %s after, as when a cache or burst "
+        "credit is spent. The rate given is the one after; the percentiles cover both.",
+        format_value(facts_number(cliff, "at_s"), UNIT_SECONDS).text,
+        format_value(facts_number(cliff, "at_bytes"), UNIT_BYTES).text,
+        format_value(facts_number(json_object_get(cliff, "before"), type->name), type->unit).text,
+        format_value(facts_number(json_object_get(cliff, "after"), type->name), type->unit).text);
+    return true;
 }
 
 static bool noisy(const struct subject *subject, struct finding *finding)
@@ -36,7 +58,7 @@ static bool noisy(const struct subject *subject, struct finding *finding)
     double share = figure->stddev / figure->value;
 
     if (!phase->slices->len || sample_count(phase) < FEWEST_FOR_NOISE || !(share > NOISY_SHARE) ||
-        has_cliff(phase))
+        varies_by_nature(phase))
         return false;
     finding_set_text(
         finding, "The figure swung by %.0f%% from one %s to the next, so another run may differ.",
@@ -49,7 +71,7 @@ static bool drift(const struct subject *subject, struct finding *finding)
     const struct phase *phase = subject->phase;
     guint count = sample_count(phase);
 
-    if (!phase->slices->len || count < FEWEST_FOR_DRIFT || has_cliff(phase))
+    if (!phase->slices->len || count < FEWEST_FOR_DRIFT || varies_by_nature(phase))
         return false;
 
     struct summary early = summarise(samples_of(phase), count / 3);
@@ -157,6 +179,7 @@ static bool duplicate_sample(const struct subject *subject, struct finding *find
 }
 
 const struct rule rule_noisy = {"noisy", FOR_EACH_PHASE, noisy};
+const struct rule rule_cliff = {"drift", FOR_EACH_PHASE, cliff};
 const struct rule rule_drift = {"drift", FOR_EACH_PHASE, drift};
 const struct rule rule_clock_floor = {"clock-floor", FOR_EACH_PHASE, clock_floor};
 const struct rule rule_not_interleaved = {"not-interleaved", FOR_THE_RESULT, not_interleaved};

@@ -18,7 +18,7 @@ static const struct {
 } default_suite[] = {
     {&workload_read, 1},      {&workload_write, 1},     {&workload_randread, 1},
     {&workload_randread, 32}, {&workload_randwrite, 1}, {&workload_randwrite, 32},
-    {&workload_fsync, 1},
+    {&workload_fsync, 1},     {&workload_overhead, 1},
 };
 
 /* What the options say; 0 leaves a figure to the workload. */

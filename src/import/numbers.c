@@ -47,12 +47,18 @@ static bool is_empty_row(struct span line)
     return true;
 }
 
+/* Tabs may also just be trailing, or among the blanks between aligned columns. */
+static bool is_tab_separated(struct span line)
+{
+    return line.start && span_has(line, '\t') &&
+           !span_matches(line, "^\\s*\\S+\\s*$|\\t\\t| \\t|\\t |^\\t");
+}
+
 static char separator_of(const struct reader *reader, struct span line)
 {
     if (span_has(line, ';'))
         return ';';
-    /* A single tab may be trailing, or one of several blanks between aligned columns. */
-    if (span_has(line, '\t') && !span_matches(line, "^\\s*\\S+\\s*$|\\t\\t| \\t|\\t |^\\t"))
+    if (is_tab_separated(line) || (span_has(line, '\t') && is_tab_separated(reader->heading)))
         return '\t';
     if (span_has(line, ',') && !reader->format.decimal_comma &&
         !span_matches(line,

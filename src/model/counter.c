@@ -7,6 +7,7 @@ const struct counter_type counter_types[COUNTER_COUNT] = {
     [COUNTER_REPEATS] = {"repeats"},
     [COUNTER_BYTES_READ] = {"bytes_read"},
     [COUNTER_BYTES_WRITTEN] = {"bytes_written"},
+    [COUNTER_BYTES_TRIMMED] = {"bytes_trimmed"},
     [COUNTER_LATENCY_NS] = {"latency_ns"},
     [COUNTER_FLUSH_NS] = {"flush_ns"},
     [COUNTER_SETTLE_NS] = {"settle_ns"},
@@ -47,6 +48,8 @@ const struct counter_type counter_types[COUNTER_COUNT] = {
     [COUNTER_LATENCY_P50_NS] = {"latency_p50_ns", KIND_GAUGE},
     [COUNTER_LATENCY_P99_NS] = {"latency_p99_ns", KIND_GAUGE},
     [COUNTER_LATENCY_P999_NS] = {"latency_p999_ns", KIND_GAUGE},
+    [COUNTER_OVERHEAD_NS] = {"overhead_ns", KIND_GAUGE},
+    [COUNTER_TRANSFER_NS_PER_BYTE] = {"transfer_ns_per_byte", KIND_GAUGE},
 };
 
 struct counters counters_unknown(void)

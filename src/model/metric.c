@@ -5,6 +5,11 @@
 const struct metric_type metric_types[METRIC_COUNT] = {
     [METRIC_REAL_S] = {"real_s", "real time", UNIT_SECONDS, LOWER_IS_BETTER, COUNTER_SECONDS,
                        COUNTER_REPEATS, 1},
+    [METRIC_OVERHEAD_NS] = {"overhead_ns", "fixed cost", UNIT_NS, LOWER_IS_BETTER,
+                            COUNTER_OVERHEAD_NS, COUNTER_NONE, 1},
+    [METRIC_TRANSFER_BYTES_PER_S] = {"transfer_bytes_per_s", "transfer rate", UNIT_BYTES_PER_S,
+                                     HIGHER_IS_BETTER, COUNTER_NONE, COUNTER_TRANSFER_NS_PER_BYTE,
+                                     1e9},
     [METRIC_OPS_PER_S] = {"ops_per_s", "operations", UNIT_OPS_PER_S, HIGHER_IS_BETTER, COUNTER_OPS,
                           COUNTER_SECONDS, 1},
     [METRIC_BYTES_PER_S] = {"bytes_per_s", "throughput", UNIT_BYTES_PER_S, HIGHER_IS_BETTER,
@@ -51,9 +56,11 @@ const struct metric_type metric_types[METRIC_COUNT] = {
 double metric_of(enum metric metric, const struct counters *counters)
 {
     const struct metric_type *type = &metric_types[metric];
-    double divisor = type->denominator ? counters->of[type->denominator] : 1;
+    double divisor = metric_term(type->denominator, counters);
 
-    return divisor > 0 ? type->scale * counters->of[type->numerator] / divisor : NAN;
+    if (!(divisor > 0) || (!type->numerator && !type->denominator))
+        return NAN;
+    return type->scale * metric_term(type->numerator, counters) / divisor;
 }
 
 bool metric_find(const char *name, enum metric *metric, GError **error)

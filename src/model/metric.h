@@ -7,6 +7,8 @@
 /* In the order in which one is picked as primary where a file names none. */
 enum metric {
     METRIC_REAL_S,
+    METRIC_OVERHEAD_NS,
+    METRIC_TRANSFER_BYTES_PER_S,
     METRIC_OPS_PER_S,
     METRIC_BYTES_PER_S,
     METRIC_VALUE,
@@ -42,13 +44,18 @@ struct metric_type {
     const char *label;
     enum unit unit;
     enum judgement judgement;
-    /* value = scale * numerator / denominator; without a denominator, the numerator itself */
+    /* value = scale * numerator / denominator, where COUNTER_NONE stands for 1 */
     enum counter numerator;
     enum counter denominator;
     double scale;
 };
 
 extern const struct metric_type metric_types[METRIC_COUNT];
+
+static inline double metric_term(enum counter counter, const struct counters *counters)
+{
+    return counter ? counters->of[counter] : 1;
+}
 
 /* NAN where the counters do not give it. */
 double metric_of(enum metric metric, const struct counters *counters);

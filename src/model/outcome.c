@@ -43,8 +43,15 @@ void latencies_to_counters(const struct latencies *latencies, struct counters *c
     counters->of[COUNTER_LATENCY_P999_NS] = histogram_quantile(all, 0.999);
 }
 
+void reading_add_point(struct reading *reading, double x, double y)
+{
+    if (isfinite(y))
+        g_array_append_vals(reading->points, &(struct point){x, y}, 1);
+}
+
 static void reading_free(struct reading *reading)
 {
+    g_array_unref(reading->points);
     latencies_clear(&reading->latencies);
     g_free(reading);
 }
@@ -69,6 +76,7 @@ struct reading *outcome_part(struct outcome *outcome, const char *part)
     struct reading *added = g_new0(struct reading, 1);
 
     added->part = part;
+    added->points = g_array_new(false, false, sizeof(struct point));
     added->primary = METRIC_COUNT;
     added->counters = counters_unknown();
     g_ptr_array_add(outcome->readings, added);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/metric.h"
+#include "stats/fit.h"
 #include "stats/histogram.h"
 
 #include <glib.h>
@@ -37,7 +38,11 @@ struct reading {
     enum metric primary; /* of a part; METRIC_COUNT for that of the whole */
     struct counters counters;
     struct latencies latencies;
+    GArray *points; /* of struct point: on a curve that the phase traces */
 };
+
+/* Does nothing if `y` is unknown. */
+void reading_add_point(struct reading *reading, double x, double y);
 
 struct outcome {
     GPtrArray *readings; /* the whole first, then its parts */

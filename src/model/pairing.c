@@ -16,14 +16,14 @@ static struct share take_round(const struct phase *phase, enum metric metric, gu
     struct share share = {0, 0};
 
     for (; *next < phase->slices->len && phase_slice(phase, *next)->round == round; (*next)++) {
-        const double *counter = phase_slice(phase, *next)->counters.of;
+        const struct counters *counters = &phase_slice(phase, *next)->counters;
 
-        share.above += type->scale * counter[type->numerator];
+        share.above += type->scale * metric_term(type->numerator, counters);
         /* Interrupt time that was lost in the ticks' rounding is not in the figure either. */
         if (type->numerator == COUNTER_CPU_NS &&
             !is_known(phase->totals.of[COUNTER_INTERRUPT_CPU_NS]))
-            share.above -= or_zero(counter[COUNTER_INTERRUPT_CPU_NS]);
-        share.below += type->denominator ? counter[type->denominator] : 1;
+            share.above -= or_zero(counters->of[COUNTER_INTERRUPT_CPU_NS]);
+        share.below += metric_term(type->denominator, counters);
     }
     return share;
 }

@@ -12,6 +12,7 @@ void phase_record(struct phase *phase, const struct reading *reading, unsigned r
 
     latencies_to_counters(&reading->latencies, &slice.counters);
     g_array_append_val(phase->slices, slice);
+    g_array_append_vals(phase->points, reading->points->data, reading->points->len);
     counters_merge(&phase->totals, &slice.counters);
     latencies_merge(&phase->latencies, &reading->latencies);
 }
@@ -50,19 +51,56 @@ static void pool_cpu(struct phase *phase)
     total[COUNTER_UNSEEN_CPU_NS] = NAN;
 }
 
+void phase_set_figure(struct phase *phase, enum metric metric, struct interval interval)
+{
+    struct figure *figure = &phase->figures[metric];
+
+    figure->value = interval.estimate;
+    figure->low = interval.low;
+    figure->high = interval.high;
+    /* A slice's CPU cost is too coarse to stand as a sample. */
+    if (!is_known(figure->value) || metric_types[metric].numerator == COUNTER_CPU_NS)
+        return;
+    for (guint i = 0; i < phase->slices->len; i++)
+        figure_add_sample(figure, metric_of(metric, &phase_slice(phase, i)->counters));
+    figure->stddev = figure_summary(figure).stddev;
+}
+
+static void save_curve(struct phase *phase)
+{
+    struct point *points = &g_array_index(phase->points, struct point, 0);
+    g_autofree double *ys = g_new(double, phase->points->len);
+    json_t *curve = json_array();
+
+    points_sort(points, phase->points->len);
+    for (guint first = 0, end = 0; first < phase->points->len; first = end) {
+        for (; end < phase->points->len && points[end].x == points[first].x; end++)
+            ys[end] = points[end].y;
+        json_array_append_new(curve, json_pack("[o, f]", json_from_number(points[first].x),
+                                               median_of(ys + first, end - first)));
+    }
+    json_object_set_new(phase->details, "curve", curve);
+}
+
+GArray *phase_curve(const struct phase *phase)
+{
+    const json_t *saved = json_object_get(phase->details, "curve");
+    GArray *curve = g_array_new(false, false, sizeof(struct point));
+    struct point point;
+
+    for (size_t i = 0; i < json_array_size(saved); i++)
+        if (json_unpack(json_array_get(saved, i), "[F, F]", &point.x, &point.y) == 0)
+            g_array_append_val(curve, point);
+    return curve;
+}
+
 void phase_derive_figures(struct phase *phase)
 {
     pool_cpu(phase);
     latencies_to_counters(&phase->latencies, &phase->totals);
-    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct figure *figure = &phase->figures[metric];
-
-        figure->value = metric_of(metric, &phase->totals);
-        /* A slice's CPU cost is too coarse to stand as a sample. */
-        if (!is_known(figure->value) || metric_types[metric].numerator == COUNTER_CPU_NS)
-            continue;
-        for (guint i = 0; i < phase->slices->len; i++)
-            figure_add_sample(figure, metric_of(metric, &phase_slice(phase, i)->counters));
-        figure->stddev = figure_summary(figure).stddev;
-    }
+    if (phase->points->len)
+        save_curve(phase);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        phase_set_figure(phase, metric,
+                         (struct interval){metric_of(metric, &phase->totals), NAN, NAN});
 }

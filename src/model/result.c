@@ -16,6 +16,7 @@ static void phase_free(struct phase *phase)
     json_decref(phase->details);
     latencies_clear(&phase->latencies);
     g_array_unref(phase->slices);
+    g_array_unref(phase->points);
     for (int i = 0; i < METRIC_COUNT; i++)
         g_clear_pointer(&phase->figures[i].samples, g_array_unref);
     g_free(phase);
@@ -134,6 +135,7 @@ struct phase *setup_add_phase(struct setup *setup, const char *name)
     phase->totals = counters_unknown();
     phase->warmup = counters_unknown();
     phase->slices = g_array_new(false, false, sizeof(struct slice));
+    phase->points = g_array_new(false, false, sizeof(struct point));
     for (int i = 0; i < METRIC_COUNT; i++)
         phase->figures[i] = (struct figure){NAN, NAN, NAN, NAN, NULL};
     g_ptr_array_add(setup->phases, phase);

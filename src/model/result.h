@@ -31,6 +31,7 @@ struct phase {
     struct counters warmup;
     struct latencies latencies;
     GArray *slices;
+    GArray *points; /* of all slices, until they become the curve in `details` */
     struct figure figures[METRIC_COUNT];
 };
 
@@ -50,7 +51,7 @@ struct comparison {
     char *setup;
     struct interval ratio; /* set-up over baseline */
     enum verdict verdict;
-    struct mean_test welch; /* for plain numbers only, as is the next */
+    struct mean_test welch; /* for saved runs and plain numbers, as is the next */
     struct mean_test pooled;
     double more_runs; /* a side, that would probably decide it */
 };

@@ -41,5 +41,6 @@ bool filesystem_sync(int fd);
 /* One system call each, without the C library's thread cancellation. Bytes done, or -errno. */
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset);
 int64_t file_write_at(int fd, const void *buffer, size_t length, uint64_t offset);
+bool file_can_trim(int fd);
 /* Discards a range of a device or a file, likewise. */
 int64_t file_trim(int fd, size_t length, uint64_t offset);

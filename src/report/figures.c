@@ -25,6 +25,12 @@ static bool has_rate(const struct phase *phase)
     return is_known(phase_value(phase, rate_of(phase)));
 }
 
+/* The rate and latency of a mix of sizes say little; its fit is told apart. */
+static bool is_a_fit(const struct phase *phase)
+{
+    return phase->primary == METRIC_OVERHEAD_NS;
+}
+
 /* Where other programs drowned the rest, our own share is a lower bound. */
 static struct short_text format_cpu(const struct phase *phase, enum metric metric)
 {
@@ -48,7 +54,7 @@ static void one_setup(const struct report *report, const struct setup *setup)
         const struct phase *twin =
             setup == report->baseline ? NULL : setup_counterpart(report->baseline, setup, phase);
 
-        if (has_rate(phase) && !twin)
+        if (has_rate(phase) && !twin && (report->verbose || !is_a_fit(phase)))
             table_add_row(table, title, format_figure(phase, rate_of(phase)).text,
                           format_figure(phase, METRIC_LATENCY_P50_NS).text,
                           format_figure(phase, METRIC_LATENCY_P99_NS).text,
@@ -66,6 +72,8 @@ static bool is_shown(const struct report *report, const struct phase *phase, enu
         return false;
     if (report->verbose)
         return true;
+    if (is_a_fit(phase))
+        return metric == METRIC_TRANSFER_BYTES_PER_S || metric == METRIC_CPU_NS_PER_OP;
     if (!has_rate(phase))
         return comparison || phase_value(phase, metric) > 0;
     if (phase_is_part(phase))

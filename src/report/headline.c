@@ -28,8 +28,11 @@ static void add_figure_words(const struct report *report, const struct phase *ph
                                                facts_text(phase->params, "command"), figure.text));
     else if (metric_types[phase->primary].judgement == HIGHER_IS_BETTER)
         g_ptr_array_add(words, g_strdup_printf("%s at %s", title, figure.text));
+    else if (is_known(phase_value(phase, phase->primary)))
+        g_ptr_array_add(words, g_strdup_printf("%s with a %s of %s", title,
+                                               metric_types[phase->primary].label, figure.text));
     else
-        g_ptr_array_add(words, g_strdup_printf("%s with %s %s", title, figure.text,
+        g_ptr_array_add(words, g_strdup_printf("%s with no %s to give", title,
                                                metric_types[phase->primary].label));
 }
 

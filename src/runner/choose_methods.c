@@ -234,6 +234,9 @@ static bool check_verify(const struct setup_plan *setup, const struct survey *su
         has_own_data |= phase_writes(phase);
         if (!phase_touches_target(phase))
             return refuse(error, "--verify has nothing to check with the null engine");
+        if (workload_of(phase)->shape.kind == OP_TRIM)
+            return refuse(error,
+                          "--verify cannot be used with trim, which leaves blocks undefined");
         if (phase->load.block_bytes % DATA_SECTOR_BYTES)
             return refuse(error, "--verify needs a --bs that is a multiple of %d",
                           DATA_SECTOR_BYTES);

@@ -307,11 +307,15 @@ static void derive_figures(struct result *result)
     FOR_EACH (struct setup, setup, result->setups) {
         for (guint i = setup->phases->len; i-- > 0;) {
             struct phase *phase = setup->phases->pdata[i];
+            const struct workload_type *type = workload_find(phase->workload, NULL);
 
-            if (phase->slices->len)
-                phase_derive_figures(phase);
-            else
+            if (phase->slices->len == 0) {
                 g_ptr_array_remove_index(setup->phases, i);
+                continue;
+            }
+            phase_derive_figures(phase);
+            if (type->conclude)
+                type->conclude(phase);
         }
     }
 }

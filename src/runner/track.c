@@ -66,9 +66,14 @@ static double most_of(const struct track *track, enum counter counter)
 }
 
 /* --time is measuring time. The default is a promise about the clock on the wall. */
+static bool goes_by_wall(const struct track *track)
+{
+    return !track->plan->time_ns || workload_of(first_phase(track))->works_off_the_clock;
+}
+
 static double used_ns(const struct track *track)
 {
-    return track->plan->time_ns ? most_of(track, COUNTER_SECONDS) * 1e9 : (double)track->spent_ns;
+    return goes_by_wall(track) ? (double)track->spent_ns : most_of(track, COUNTER_SECONDS) * 1e9;
 }
 
 static double ns_left(const struct track *track)
@@ -136,8 +141,9 @@ static unsigned planned_repeats(const struct track *track)
 static double bytes_left(const struct track *track)
 {
     double limit = (double)first_phase(track)->write_limit_bytes;
+    double written = most_of(track, COUNTER_BYTES_WRITTEN) + most_of(track, COUNTER_BYTES_TRIMMED);
 
-    return limit > 0 ? limit * 0.97 - most_of(track, COUNTER_BYTES_WRITTEN) : INFINITY;
+    return limit > 0 ? limit * (1 - 1.5 / USUAL_ROUNDS) - written : INFINITY;
 }
 
 bool track_wants_round(const struct track *track)
@@ -150,7 +156,7 @@ bool track_wants_round(const struct track *track)
         return track->repeats < planned_repeats(track);
     if (bytes_left(track) <= 0)
         return false;
-    if (track->plan->time_ns)
+    if (!goes_by_wall(track))
         return ns_left(track) >
                fmax(slowest_step_ns(track) / 2, (double)track->allowance_ns / 1000);
     return ns_left(track) >= (double)track->last_round_ns;
@@ -209,7 +215,7 @@ static bool may_stop_early(const struct track *track, unsigned count)
 {
     const struct plan *plan = track->plan;
     bool whole = first_phase(track)->whole;
-    double round_ns = plan->time_ns ? used_ns(track) : (double)track->last_round_ns;
+    double round_ns = goes_by_wall(track) ? (double)track->last_round_ns : used_ns(track);
     double rounds =
         whole ? (double)planned_repeats(track) / count : (double)track->allowance_ns / round_ns;
 

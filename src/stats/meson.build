@@ -1,4 +1,5 @@
 sources += files(
+  'fit.c',
   'histogram.c',
   'interval.c',
   'summary.c',

@@ -7,8 +7,13 @@ sources += files(
   'desk.c',
   'ledger.c',
   'loop.c',
+  'overhead.c',
   'pattern.c',
+  'seek.c',
+  'steered.c',
   'stream.c',
+  'trim.c',
   'workload.c',
   'workshop.c',
+  'zones.c',
 )

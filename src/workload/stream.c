@@ -168,6 +168,8 @@ static void collect(struct job *job, struct reading *reading)
     counters_add(counters, COUNTER_BYTES_READ, (double)(bytes[OP_READ] + bytes[OP_REWRITE]));
     counters_add(counters, COUNTER_BYTES_WRITTEN,
                  (double)(bytes[OP_WRITE] + bytes[OP_REWRITE] + bytes[OP_SYNC]));
+    if (bytes[OP_TRIM])
+        counters_add(counters, COUNTER_BYTES_TRIMMED, (double)bytes[OP_TRIM]);
     counters_add(counters, COUNTER_LATENCY_NS, (double)tally->latency_ns);
     latencies_merge(&reading->latencies, &tally->latencies);
     latencies_clear(&tally->latencies);

@@ -1,6 +1,7 @@
 /* The workload table. A workload prepares, runs slices or whole repeats, and cleans up. */
 #pragma once
 
+#include "model/result.h"
 #include "workload/loop.h"
 #include "workload/workshop.h"
 
@@ -46,7 +47,8 @@ struct workload_type {
     enum footing footing;
     bool writes;
     bool needs_direct;
-    uint64_t block_bytes; /* the default, or the largest that it sends */
+    bool works_off_the_clock; /* so much that --time must count that work too */
+    uint64_t block_bytes;     /* the default, or the largest that it sends */
     enum metric primary;
     unsigned warmups;       /* for one that runs whole, as is the next */
     unsigned least_repeats; /* on a single set-up */
@@ -58,6 +60,8 @@ struct workload_type {
     /* Optional. Untimed: ends deferred work, so that it cannot fall into another's slice. */
     bool (*settle)(void *state, struct counters *counters, GError **error);
     void (*release)(void *state);
+    /* Optional. Adds the figures that follow from the phase as a whole, such as a fit. */
+    void (*conclude)(struct phase *phase);
     /* Optional. What it will put into the target at most, for ON_DIRECTORY. */
     uint64_t (*room_bytes)(const struct setup_plan *setup, const struct phase_plan *phase);
 };
@@ -82,6 +86,7 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
 /* Writes back a file system, and counts the time and bytes that this took as COUNTER_SETTLE_*. */
 bool settle_filesystem(const struct target *target, struct counters *counters, GError **error);
 
+extern const struct workload_type workload_trim, workload_overhead, workload_seek, workload_zones;
 extern const struct workload_type workload_read, workload_write, workload_rewrite,
     workload_randread, workload_randwrite, workload_rw, workload_randrw, workload_fsync,
     workload_command;

@@ -189,3 +189,19 @@ int64_t file_trim(int fd, size_t length, uint64_t offset)
         return (int64_t)length;
     return -errno;
 }
+
+bool file_can_trim(int fd)
+{
+    struct stat status;
+
+    if (fstat(fd, &status) != 0)
+        return false;
+    /* A hole past the end changes nothing. */
+    if (!S_ISBLK(status.st_mode))
+        return file_trim(fd, 1, (uint64_t)status.st_size) > 0;
+
+    g_autofree char *device = block_device_of(status.st_rdev);
+    g_autofree char *disk = device ? block_whole_disk(device) : NULL;
+
+    return disk && sysfs_number(disk, "queue/discard_max_bytes") > 0;
+}

@@ -1,0 +1,70 @@
+/* Finding the disks under a volume, in a tree laid out as /sys is. */
+#include "os/block.h"
+
+#include <glib/gstdio.h>
+#include <unistd.h>
+
+static char *path_of(const char *name)
+{
+    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    g_autofree char *folder = g_path_get_dirname(path);
+
+    g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
+    return path;
+}
+
+static void put(const char *name, const char *text)
+{
+    g_autofree char *path = path_of(name);
+
+    g_assert_true(g_file_set_contents(path, text, -1, NULL));
+}
+
+static void put_link(const char *name, const char *destination)
+{
+    g_autofree char *path = path_of(name);
+
+    g_assert_no_errno(symlink(destination, path));
+}
+
+/* A volume on a mirror of a partition and a whole disk. */
+static void test_counters_come_from_the_leaves(void)
+{
+    g_autoptr(block_stack_t) stack = block_stack_new();
+    g_autofree char *volume = path_of("virtual/dm-0");
+    struct counters counters = counters_unknown();
+
+    put("pci/irq", "11\n");
+    put("pci/msi_irqs/24", "msi\n");
+    put("pci/host/sda/stat", "900 0 9000 0 900 0 9000 0 0 0 0 0 0 0 0 7 0\n");
+    put("pci/host/sda/sda2/stat", "10 0 80 5 20 0 160 6 0 0 0 0 0 0 0 0 0\n");
+    put("pci/host/sda/sda2/partition", "2\n");
+    put("pci/host/sda/sda2/inflight", "       3        1\n");
+    put("pci/host/sdb/stat", "1 0 8 1 20 0 160 6 0 0 0 0 0 0 0 2 0\n");
+    put("pci/host/sdb/inflight", "       0        2\n");
+    put("virtual/dm-0/stat", "5000 0 5000 0 5000 0 5000 0 0 0 0\n");
+    put_link("virtual/dm-0/slaves/md0", "../../md0");
+    put_link("virtual/md0/slaves/sda2", "../../../pci/host/sda/sda2");
+    put_link("virtual/md0/slaves/sdb", "../../../pci/host/sdb");
+
+    block_stack_add(stack, volume);
+    block_read_counters(stack, &counters);
+    g_assert_cmpuint(stack->leaves->len, ==, 2);
+    g_assert_cmpfloat(counters.of[COUNTER_DEVICE_READS], ==, 11);
+    g_assert_cmpfloat(counters.of[COUNTER_DEVICE_BYTES_WRITTEN], ==, 320 * 512);
+    g_assert_cmpfloat(counters.of[COUNTER_DEVICE_FLUSHES], ==, 9);
+    g_assert_cmpfloat(block_in_flight(stack), ==, 6);
+    g_assert_cmpuint(g_array_index(stack->interrupt_lines, unsigned, 0), ==, 24);
+
+    put("pci/host/sdb/queue/iostats", "0\n");
+    counters = counters_unknown();
+    block_read_counters(stack, &counters);
+    g_assert_false(is_known(counters.of[COUNTER_DEVICE_READS]));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/block/leaves", test_counters_come_from_the_leaves);
+    return g_test_run();
+}
