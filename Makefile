@@ -41,11 +41,13 @@ lint:
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' scripts tests docs)
+	$(PYTHON) -m black -q -l 100 --check --diff bench tests
 	$(PYTHON) -m flake8 bench tests
 	$(PYTHON) -m mypy --strict bench
 
 format:
 	@clang-format -i $(C_FILES)
+	@$(PYTHON) -m black -q -l 100 bench tests
 
 bench:
 	@scripts/install-packages build bench

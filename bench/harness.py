@@ -18,8 +18,9 @@ Contender = Callable[[], Figures]
 
 
 def output_of(*words: object) -> str:
-    return subprocess.run([str(word) for word in words], check=True, capture_output=True,
-                          text=True).stdout
+    return subprocess.run(
+        [str(word) for word in words], check=True, capture_output=True, text=True
+    ).stdout
 
 
 def seconds_of(*words: object) -> float:
@@ -38,8 +39,10 @@ def alternate(contenders: Mapping[str, Contender], rounds: int = ROUNDS) -> dict
     for _ in range(rounds):
         for name in random.sample(list(contenders), len(contenders)):
             runs[name].append(contenders[name]())
-    return {name: {key: statistics.median(run[key] for run in own) for key in own[0]}
-            for name, own in runs.items()}
+    return {
+        name: {key: statistics.median(run[key] for run in own) for key in own[0]}
+        for name, own in runs.items()
+    }
 
 
 def shown(value: float) -> str:
@@ -53,11 +56,22 @@ def heading() -> None:
     print(f"{'':<46}{'ours':>8}{'peer':>8}{'ratio':>8}  target")
 
 
-def row(title: str, ours: float, peer: float, at_least: float | None = None,
-        at_most: float | None = None) -> None:
+def row(
+    title: str,
+    ours: float,
+    peer: float,
+    at_least: float | None = None,
+    at_most: float | None = None,
+) -> None:
     ratio = ours / peer
-    target = " ".join(f"{sign} {bound:g}" for sign, bound in ((">=", at_least), ("<=", at_most))
-                      if bound is not None)
+    target = " ".join(
+        f"{sign} {bound:g}"
+        for sign, bound in ((">=", at_least), ("<=", at_most))
+        if bound is not None
+    )
     missed = ratio < (at_least or 0) or (at_most is not None and ratio > at_most)
-    print(f"{title:<46}{shown(ours):>8}{shown(peer):>8}{ratio:>8.3g}  {target}"
-          f"{'  MISSED' if missed else ''}", flush=True)
+    print(
+        f"{title:<46}{shown(ours):>8}{shown(peer):>8}{ratio:>8.3g}  {target}"
+        f"{'  MISSED' if missed else ''}",
+        flush=True,
+    )

@@ -66,14 +66,26 @@ def false_alarms(directory: pathlib.Path) -> None:
     total = 0
     for state, context in (("quiet", contextlib.nullcontext()), ("busy", neighbour(directory))):
         with context:
-            disks = sum(raises_alarm(ioverdict("run", *sides, "-w", "randread", "--size", "64m",
-                                               "--time", "1")) for _ in range(TRIALS))
-            commands = sum(raises_alarm(ioverdict("run", directory, "--command", command,
-                                                  "--command", command, "--runs", 30))
-                           for _ in range(TRIALS))
+            disks = sum(
+                raises_alarm(
+                    ioverdict("run", *sides, "-w", "randread", "--size", "64m", "--time", "1")
+                )
+                for _ in range(TRIALS)
+            )
+            commands = sum(
+                raises_alarm(
+                    ioverdict(
+                        "run", directory, "--command", command, "--command", command, "--runs", 30
+                    )
+                )
+                for _ in range(TRIALS)
+            )
             peers = sum(peers_raise_alarm(directory, command) for _ in range(TRIALS))
-        print(f"A against A, {state}: false alarms in {TRIALS} trials each: directories {disks}, "
-              f"command {commands}; hyperfine with ministat {peers}", flush=True)
+        print(
+            f"A against A, {state}: false alarms in {TRIALS} trials each: directories {disks}, "
+            f"command {commands}; hyperfine with ministat {peers}",
+            flush=True,
+        )
         total += disks + commands
     row("  our false alarms, against 5% of the trials", total, 0.05 * 4 * TRIALS, at_most=1)
 
@@ -81,29 +93,45 @@ def false_alarms(directory: pathlib.Path) -> None:
 def planted_gap(directory: pathlib.Path) -> None:
     """Two modelled gaps of 15%: a command that sleeps longer, and larger requests."""
     for title, arguments in (
-            ("command", ["--command", "sleep {s}", "--vary", "s=0.0200,0.0231"]),
-            ("read", ["-w", "read", "--size", "64m", "--vary", "bs=2m,2368k"])):
+        ("command", ["--command", "sleep {s}", "--vary", "s=0.0200,0.0231"]),
+        ("read", ["-w", "read", "--size", "64m", "--vary", "bs=2m,2368k"]),
+    ):
         seconds = []
         for _ in range(10):
             result = ioverdict("run", directory, *arguments)
             decided = result["comparisons"][0]["verdict"] != "undecided"
             seconds.append(result["run"]["seconds"] if decided else float("inf"))
-        row(f"15% gap in a {title}: seconds to decide, of 3", statistics.median(seconds), 3,
-            at_most=1)
+        row(
+            f"15% gap in a {title}: seconds to decide, of 3",
+            statistics.median(seconds),
+            3,
+            at_most=1,
+        )
 
 
 def many_numbers(directory: pathlib.Path) -> None:
-    files = [write_column(directory / name, [random.gauss(100, 10) for _ in range(3_000_000)])
-             for name in "ab"]
-    medians = alternate({"ours": lambda: {"s": seconds_of(IOVERDICT, "compare", *files)},
-                         "ministat": lambda: {"s": seconds_of("ministat", *files)}})
-    row("compare 2 x 3 million values, s", medians["ours"]["s"], medians["ministat"]["s"],
-        at_most=1 / 3)
+    files = [
+        write_column(directory / name, [random.gauss(100, 10) for _ in range(3_000_000)])
+        for name in "ab"
+    ]
+    medians = alternate(
+        {
+            "ours": lambda: {"s": seconds_of(IOVERDICT, "compare", *files)},
+            "ministat": lambda: {"s": seconds_of("ministat", *files)},
+        }
+    )
+    row(
+        "compare 2 x 3 million values, s",
+        medians["ours"]["s"],
+        medians["ministat"]["s"],
+        at_most=1 / 3,
+    )
 
 
 def command_overhead(directory: pathlib.Path) -> None:
     """What each tool adds to a sleep of known length."""
     for command in ("sleep 0.005", "sleep 0.005; :"):
+
         def ours() -> Figures:
             result = ioverdict("run", directory, "--command", command, "--runs", 100)
             times = result["setups"][0]["phases"][0]["metrics"]["real_s"]["samples"]
@@ -114,9 +142,17 @@ def command_overhead(directory: pathlib.Path) -> None:
             return {"us": 1e6 * (statistics.median(times) - 0.005)}
 
         medians = alternate({"ours": ours, "hyperfine": peer})
-        row(f"'{command}' beyond its 5 ms, us", medians["ours"]["us"], medians["hyperfine"]["us"],
-            at_most=1)
+        row(
+            f"'{command}' beyond its 5 ms, us",
+            medians["ours"]["us"],
+            medians["hyperfine"]["us"],
+            at_most=1,
+        )
 
 
-BENCHMARKS = {"numbers": many_numbers, "command": command_overhead, "gap": planted_gap,
-              "false-alarms": false_alarms}
+BENCHMARKS = {
+    "numbers": many_numbers,
+    "command": command_overhead,
+    "gap": planted_gap,
+    "false-alarms": false_alarms,
+}

@@ -18,8 +18,9 @@ os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
 def shell(*words, **options):
-    return subprocess.run([str(word) for word in words], check=True, capture_output=True, text=True,
-                          **options).stdout.strip()
+    return subprocess.run(
+        [str(word) for word in words], check=True, capture_output=True, text=True, **options
+    ).stdout.strip()
 
 
 def wait_for(condition, seconds=30):
@@ -42,17 +43,25 @@ def finding_ids(result):
 
 
 def comparison_of(result, metric, phase=None):
-    return next(entry for entry in result["comparisons"]
-                if entry["metric"] == metric and phase in (None, entry["phase"]))
+    return next(
+        entry
+        for entry in result["comparisons"]
+        if entry["metric"] == metric and phase in (None, entry["phase"])
+    )
 
 
 def children_of(pid):
-    return [int(word) for word in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()]
+    return [
+        int(word)
+        for word in subprocess.run(["pgrep", "-P", str(pid)], capture_output=True).stdout.split()
+    ]
 
 
 def bytes_moved(pid):
     """By a running process, to or from block devices."""
-    lines = dict(line.split(": ") for line in pathlib.Path(f"/proc/{pid}/io").read_text().splitlines())
+    lines = dict(
+        line.split(": ") for line in pathlib.Path(f"/proc/{pid}/io").read_text().splitlines()
+    )
     return int(lines["read_bytes"]) + int(lines["write_bytes"])
 
 
@@ -64,9 +73,12 @@ class Tool:
         self.directory = directory
         self.state = state
         self.prefix = []
-        self.environment = dict(os.environ, IOVERDICT_STATE_DIR=str(state),
-                                ASAN_OPTIONS=f"exitcode={SANITIZER_STATUS}",
-                                UBSAN_OPTIONS=f"exitcode={SANITIZER_STATUS}")
+        self.environment = dict(
+            os.environ,
+            IOVERDICT_STATE_DIR=str(state),
+            ASAN_OPTIONS=f"exitcode={SANITIZER_STATUS}",
+            UBSAN_OPTIONS=f"exitcode={SANITIZER_STATUS}",
+        )
 
     def unsanitized(self, *prefix):
         """For what the sanitizers cannot run under: ptrace, and limits on memory."""
@@ -75,10 +87,21 @@ class Tool:
         return self
 
     def start(self, *arguments, **options):
-        options = dict(dict(stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                            stderr=subprocess.PIPE, cwd=self.directory), **options)
-        return subprocess.Popen([str(word) for word in [*self.prefix, self.binary, *arguments]],
-                                text=True, env=self.environment, **options)
+        options = dict(
+            dict(
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                cwd=self.directory,
+            ),
+            **options,
+        )
+        return subprocess.Popen(
+            [str(word) for word in [*self.prefix, self.binary, *arguments]],
+            text=True,
+            env=self.environment,
+            **options,
+        )
 
     def __call__(self, *arguments, status=0, stdin="", **options):
         with self.start(*arguments, stdin=subprocess.PIPE, **options) as process:
@@ -117,9 +140,15 @@ class Loop:
 
     def counters(self):
         fields = [int(field) for field in (self.sys / "stat").read_text().split()]
-        return dict(reads=fields[0], bytes_read=fields[2] * 512, writes=fields[4],
-                    bytes_written=fields[6] * 512, discards=fields[11],
-                    bytes_discarded=fields[13] * 512, flushes=fields[15])
+        return dict(
+            reads=fields[0],
+            bytes_read=fields[2] * 512,
+            writes=fields[4],
+            bytes_written=fields[6] * 512,
+            discards=fields[11],
+            bytes_discarded=fields[13] * 512,
+            flushes=fields[15],
+        )
 
     def since(self, before):
         return {key: count - before[key] for key, count in self.counters().items()}

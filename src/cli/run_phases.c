@@ -76,7 +76,7 @@ static bool parse_rate(const char *given, struct wishes *wishes, GError **error)
         return refuse(error, "'%s' is not a rate such as 500, 2k or 10m", given);
     if (!*suffix || text_equal(suffix, "iops") || text_equal(suffix, "k") ||
         text_equal(suffix, "kiops"))
-        wishes->load.ops_per_s = fmin(number * (*suffix == 'k' ? KIB : 1), MOST_OPS_PER_S);
+        wishes->load.ops_per_s = fmin(number * (*suffix == 'k' ? 1024 : 1), MOST_OPS_PER_S);
     else if (parse_size(text, &bytes, error))
         wishes->bytes_per_s = (double)bytes;
     else

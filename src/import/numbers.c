@@ -23,6 +23,8 @@ struct reader {
     unsigned
         unsure_line; /* where a comma could have marked thousands, with nothing to say otherwise */
     bool comma_is_decimal;
+    unsigned skipped; /* the last line before the data, if there was more than a plain heading */
+    unsigned empty_cells;
 };
 
 static bool refuse_field(const struct reader *reader, struct span field, const char *problem,
@@ -39,8 +41,11 @@ static bool span_matches(struct span span, const char *pattern)
     return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
 }
 
+/* Or the fence of a block pasted from Markdown. */
 static bool is_empty_row(struct span line)
 {
+    if (span_length(line) >= 3 && !memcmp(line.start, "```", 3))
+        return true;
     for (const char *at = line.start; at < line.end; at++)
         if (*at != ' ' && *at != '\t' && *at != ',' && *at != ';' && *at != '"')
             return false;
@@ -163,11 +168,16 @@ static bool seek_data(struct reader *reader, struct span line, struct span rest,
     unsigned first = 0;
     unsigned values = count_values(line, separator, &first);
     unsigned column = reader->format.column ? reader->column : first;
-    struct span field;
+    struct span field = line;
     struct span after;
 
     if (reader->format.column && !reader->column) {
         reader->column = find_heading(reader, line);
+        /* What follows the heading that was asked for is data, whatever it looks like. */
+        if (reader->column) {
+            reader->separator = separator;
+            return true;
+        }
     } else if (column && field_at(line, separator, column, &field, &after) &&
                looks_like_value(field)) {
         if (is_one_number_or_two(reader, line))
@@ -188,6 +198,8 @@ static bool seek_data(struct reader *reader, struct span line, struct span rest,
             return true;
         }
     }
+    if (reader->heading.start || span_matches(line, "\\p{Nd}|^\\W*n/?a\\W*$"))
+        reader->skipped = reader->line_number;
     reader->heading = line;
     return true;
 }
@@ -231,7 +243,7 @@ static bool check_unit(struct reader *reader, struct span after, GError **error)
 static bool is_summary_row(const struct reader *reader, struct span line)
 {
     static const char *const labels[] = {"total", "sum", "mean", "average", "median"};
-    struct span label;
+    struct span label = line;
 
     for (size_t i = 0; reader->column > 1 && i < G_N_ELEMENTS(labels); i++)
         if (field_at(line, reader->separator, 1, &label, &(struct span){0}) &&
@@ -242,12 +254,13 @@ static bool is_summary_row(const struct reader *reader, struct span line)
 
 static bool read_row(struct reader *reader, struct span line, GArray *values, GError **error)
 {
-    struct span field;
+    struct span field = line;
     struct span after;
     double value;
 
     if (!field_at(line, reader->separator, reader->column, &field, &after))
         return refuse_field(reader, line, "has too few columns", error);
+    reader->empty_cells += span_length(field) == 0;
     if (span_length(field) == 0)
         return true;
     if (is_summary_row(reader, line))
@@ -292,10 +305,21 @@ bool numbers_read(const char *text, size_t length, const char *name, struct numb
         reader.line_number++;
         if (is_empty_row(line))
             continue;
+
+        bool seeks_heading = format.column && !reader.column;
+
         if (!reader.separator && !seek_data(&reader, line, rest, remarks, error))
             return false;
-        if (reader.separator && !read_row(&reader, line, values, error))
+        if (reader.separator && !seeks_heading && !read_row(&reader, line, values, error))
             return false;
     }
+    if (reader.skipped)
+        g_ptr_array_add(
+            remarks,
+            g_strdup_printf("%s was read from after line %u; what is above was taken for headings.",
+                            name, reader.skipped));
+    if (reader.empty_cells)
+        g_ptr_array_add(remarks, g_strdup_printf("%s has %u empty cells, which were left out.",
+                                                 name, reader.empty_cells));
     return check_ending(&reader, values, error);
 }

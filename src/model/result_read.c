@@ -265,7 +265,7 @@ struct result *result_from_text(const char *text, size_t length, const char *nam
     g_autoptr(result_t) result = result_new();
 
     if (!root) {
-        bool cut_off = (size_t)problem.position + 1 >= length;
+        bool cut_off = json_error_code(&problem) == json_error_premature_end_of_input;
 
         error_set(error, STATUS_REFUSED, "%s:%d: %s: %s", name, problem.line,
                   cut_off ? "the result file is cut off" : "not valid JSON", problem.text);

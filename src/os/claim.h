@@ -10,4 +10,4 @@
 bool claim_exclusively(int fd, GArray *held, GError **error);
 
 /* Why an exclusive open of this device was refused, as far as can be seen. */
-char *claim_describe_user(dev_t device);
+char *claim_describe_user(dev_t number);

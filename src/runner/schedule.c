@@ -292,12 +292,12 @@ static bool run_all(struct scheduler *scheduler, GError **error)
         return run_tracks(scheduler, scheduler->tracks, scheduler->track_count, error);
     }
     /* The second pass gives undecided phases the time that later ones did not need. */
-    for (unsigned step = 0; step < 2 * scheduler->track_count; step++) {
-        unsigned index = step % scheduler->track_count;
-
-        share_time(scheduler, index, pool_ns);
-        if (!run_tracks(scheduler, &scheduler->tracks[index], 1, error))
-            return false;
+    for (int pass = 0; pass < 2; pass++) {
+        for (unsigned i = 0; i < scheduler->track_count; i++) {
+            share_time(scheduler, i, pool_ns);
+            if (!run_tracks(scheduler, &scheduler->tracks[i], 1, error))
+                return false;
+        }
     }
     return true;
 }

@@ -20,7 +20,7 @@ bool stage_begin(struct stage *stage, GError **error)
 
 bool stage_end(struct stage *stage, GError **error)
 {
-    if (!stage->begun)
+    if (!stage->entered || !stage->begun)
         return true;
     stage->begun = false;
     return stage->entered->ops->end(stage->entered, unless_set(error));

@@ -11,8 +11,11 @@ from conftest import MIB, ROOT, comparison_of, phase_of, shell, value_of, wait_f
 
 
 def test_hooks_run_in_order(tool, tmp_path):
-    hooks = [word for name in ("setup", "prepare", "command", "cleanup")
-             for word in (f"--{name}", f"printf ' {name}{{n}}' >>log")]
+    hooks = [
+        word
+        for name in ("setup", "prepare", "command", "cleanup")
+        for word in (f"--{name}", f"printf ' {name}{{n}}' >>log")
+    ]
     result = tool.json("run", *hooks, "--vary", "n=1,2", "--runs", 4, "--warmup", 2)
     log = (tmp_path / "log").read_text()
     assert re.fullmatch(r"( setup(\d)( prepare\2 command\2 cleanup\2)+)+", log)
@@ -22,8 +25,17 @@ def test_hooks_run_in_order(tool, tmp_path):
 
 def test_times_and_memory_include_children(tool):
     burn = "import time; x = bytearray(b'x') * (200 << 20)\nwhile time.process_time() < 0.4: pass"
-    result = tool.json("run", "--command", f'{sys.executable} -c "{burn}"; sleep 0.1', "--prepare", "sleep 0.01",
-                       "--runs", 1, "--warmup", 0)
+    result = tool.json(
+        "run",
+        "--command",
+        f'{sys.executable} -c "{burn}"; sleep 0.1',
+        "--prepare",
+        "sleep 0.01",
+        "--runs",
+        1,
+        "--warmup",
+        0,
+    )
     phase = phase_of(result, "command")
     cpu_s = value_of(phase, "user_s") + value_of(phase, "sys_s")
     assert 0.39 <= cpu_s <= value_of(phase, "real_s") - 0.09
@@ -32,8 +44,18 @@ def test_times_and_memory_include_children(tool):
 
 def test_device_bytes_and_what_is_left_behind(tool, disks):
     point, _ = disks.filesystem()
-    result = tool.json("run", point, "--runs", 2, "--cleanup", "rm {target}/file", "--vary", "how=conv=fsync,status=none",
-                       "--command", "dd if=/dev/zero of=file bs=1M count=8 {how}")
+    result = tool.json(
+        "run",
+        point,
+        "--runs",
+        2,
+        "--cleanup",
+        "rm {target}/file",
+        "--vary",
+        "how=conv=fsync,status=none",
+        "--command",
+        "dd if=/dev/zero of=file bs=1M count=8 {how}",
+    )
     flushed, unflushed = (phase_of(result, "command", side) for side in (0, 1))
     assert value_of(flushed, "device_bytes_written") == pytest.approx(8 * MIB, rel=0.05)
     assert value_of(flushed, "writeback_bytes") < MIB
@@ -43,15 +65,34 @@ def test_device_bytes_and_what_is_left_behind(tool, disks):
 
 @pytest.mark.parametrize("spelling", ["{v}", '"{v}"', "'{v}'", '"$(printf %s {v})"'])
 def test_a_value_stays_one_word(tool, tmp_path, spelling):
-    values = ["a  b", "$(touch owned); `touch owned`", "it's \"x\" *", "1,2", ""]
-    tool("run", "--command", f"printf '[%s]\\n' {spelling} >>log", "--runs", 1, "--warmup", 0,
-         "--vary", "v=" + ",".join(value.replace(",", "\\,") for value in values))
+    values = ["a  b", "$(touch owned); `touch owned`", 'it\'s "x" *', "1,2", ""]
+    tool(
+        "run",
+        "--command",
+        f"printf '[%s]\\n' {spelling} >>log",
+        "--runs",
+        1,
+        "--warmup",
+        0,
+        "--vary",
+        "v=" + ",".join(value.replace(",", "\\,") for value in values),
+    )
     assert sorted((tmp_path / "log").read_text().splitlines()) == sorted(f"[{v}]" for v in values)
     assert os.listdir(tmp_path) == ["log"]
 
 
 def test_an_options_name_can_be_a_commands_own(tool, tmp_path):
-    tool("run", "--command", "echo {size} ${HOME:+x} {other} >>log", "--vary", "size=small", "--runs", 1, "--warmup", 0)
+    tool(
+        "run",
+        "--command",
+        "echo {size} ${HOME:+x} {other} >>log",
+        "--vary",
+        "size=small",
+        "--runs",
+        1,
+        "--warmup",
+        0,
+    )
     assert (tmp_path / "log").read_text() == "small x {other}\n"
 
 
@@ -66,8 +107,14 @@ def test_a_failure_stops_the_run_and_keeps_the_rest(tool, tmp_path, failing):
     assert (tmp_path / "cleaned").read_text() == "\n" * 4
 
 
-@pytest.mark.parametrize("command, wanted", [("no-such-program", "not found"), ("if", "yntax error"),
-                                             ("yes | head -c 30000000; echo last; false", "last")])
+@pytest.mark.parametrize(
+    "command, wanted",
+    [
+        ("no-such-program", "not found"),
+        ("if", "yntax error"),
+        ("yes | head -c 30000000; echo last; false", "last"),
+    ],
+)
 def test_a_broken_command_is_quoted(tool, command, wanted):
     done = tool("run", "--command", command, status=3)
     assert wanted in done.stderr.splitlines()[-1] and len(done.stderr) < 3000 and done.stdout == ""
@@ -80,7 +127,9 @@ def is_alive(pid):
 
 def test_ctrl_c_reaches_the_children(tool, tmp_path):
     pid_file = tmp_path / "pid"
-    with tool.start("run", "--command", "sleep 600 & echo $! >pid; wait", "--cleanup", "touch cleaned") as process:
+    with tool.start(
+        "run", "--command", "sleep 600 & echo $! >pid; wait", "--cleanup", "touch cleaned"
+    ) as process:
         wait_for(lambda: pid_file.exists() and pid_file.read_text())
         process.send_signal(signal.SIGINT)
         process.communicate()
@@ -111,8 +160,10 @@ def scripted(tool, tmp_path):
     """An `ioverdict` whose `run` judges the numbers that a build left, so that no clock decides."""
     stand_in = tmp_path / "bin" / "ioverdict"
     stand_in.parent.mkdir()
-    stand_in.write_text(f'#!/bin/sh\n{tool.binary} "$@" --dry-run >/dev/null || exit\n'
-                        f'exec {tool.binary} compare ../good/times times --fail-on-regression\n')
+    stand_in.write_text(
+        f'#!/bin/sh\n{tool.binary} "$@" --dry-run >/dev/null || exit\n'
+        f"exec {tool.binary} compare ../good/times times --fail-on-regression\n"
+    )
     stand_in.chmod(0o755)
     return dict(tool.environment, PATH=f"{stand_in.parent}:{os.environ['PATH']}")
 
@@ -121,9 +172,21 @@ def make_history(directory, versions):
     directory.mkdir()
     shell("git", "init", "-q", cwd=directory)
     for number, times in enumerate(versions):
-        (directory / "Makefile").write_text(f"all:\n\t{'' if times else 'false &&'} printf '%s\\n' {times} >times # {number}\n")
+        (directory / "Makefile").write_text(
+            f"all:\n\t{'' if times else 'false &&'} printf '%s\\n' {times} >times # {number}\n"
+        )
         shell("git", "add", "Makefile", cwd=directory)
-        shell("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "-qm", f"version {number}", cwd=directory)
+        shell(
+            "git",
+            "-c",
+            "user.name=test",
+            "-c",
+            "user.email=test@example.org",
+            "commit",
+            "-qm",
+            f"version {number}",
+            cwd=directory,
+        )
 
 
 FAST, SLOW, UNCLEAR, BROKEN = "100 101 100 99", "200 201 199 200", "60 100 190", ""
@@ -140,7 +203,9 @@ def test_the_bisect_recipe_skips_what_it_cannot_judge(tmp_path, scripted):
     assert "# skip:" in shell("git", "bisect", "log", cwd=work)
 
 
-@pytest.mark.parametrize("change, passes", [(FAST, True), (UNCLEAR, True), (SLOW, False), (BROKEN, False)])
+@pytest.mark.parametrize(
+    "change, passes", [(FAST, True), (UNCLEAR, True), (SLOW, False), (BROKEN, False)]
+)
 def test_the_ci_recipe(tool, tmp_path, scripted, change, passes):
     work = tmp_path / "work"
     make_history(work, [FAST, change])

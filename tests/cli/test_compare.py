@@ -16,6 +16,7 @@ def columns(tmp_path):
         for index, values in enumerate(sets):
             (tmp_path / f"set{index}").write_text("".join(f"{value!r}\n" for value in values))
         return [f"set{index}" for index in range(len(sets))]
+
     return write
 
 
@@ -26,7 +27,10 @@ def samples_of(result, side=0):
 @pytest.mark.parametrize("seed", range(6))
 def test_statistics_agree_with_scipy(tool, columns, seed):
     draw = random.Random(seed)
-    a, b = ([draw.gauss(mean, draw.uniform(1, 5)) for _ in range(draw.randint(3, 40))] for mean in (100, 103))
+    a, b = (
+        [draw.gauss(mean, draw.uniform(1, 5)) for _ in range(draw.randint(3, 40))]
+        for mean in (100, 103)
+    )
     result = tool.json("compare", *columns(a, b), "--tolerance", 0)
     entry = comparison_of(result, "value")
     for name, equal_variances in ("welch", False), ("pooled", True):
@@ -36,7 +40,9 @@ def test_statistics_agree_with_scipy(tool, columns, seed):
         assert test["high"] - test["difference"] == pytest.approx(half_width, rel=1e-6)
     assert (entry["verdict"] != "undecided") == (entry["welch"]["p"] < 0.05)
     assert entry["ratio"] == pytest.approx(statistics.mean(b) / statistics.mean(a))
-    assert phase_of(result, "value")["metrics"]["value"]["stddev"] == pytest.approx(statistics.stdev(a))
+    assert phase_of(result, "value")["metrics"]["value"]["stddev"] == pytest.approx(
+        statistics.stdev(a)
+    )
 
 
 def test_a_large_offset_loses_no_digits(tool, columns):
@@ -49,24 +55,29 @@ def test_a_large_offset_loses_no_digits(tool, columns):
 def test_the_report_has_summary_plot_and_tests(tool, columns):
     files = columns([50, 200, 150, 400, 750, 400, 150], [150, 400, 720, 500, 930])
     text = tool("compare", *files, "-v").stdout
-    assert ["x", "set0", "7", "50", "200", "300", "750", "238.04761"] in map(str.split, text.splitlines())
+    assert ["x", "set0", "7", "50", "200", "300", "750", "238.04761"] in map(
+        str.split, text.splitlines()
+    )
     assert "Welch" in text and "Student" in text and "\n| x" in text
     assert "Student" not in tool("compare", *files).stdout
 
 
-@pytest.mark.parametrize("a, b, options, verdict", [
-    ([100, 101, 99], [120, 121, 119], [], "worse"),
-    ([100, 101, 99], [120, 121, 119], ["--higher-is-better"], "better"),
-    ([100, 100.1, 99.9], [101, 101.1, 100.9], [], "same"),
-    ([100, 100.1, 99.9], [101, 101.1, 100.9], ["--tolerance", 0], "worse"),
-    ([100], [200], [], "undecided"),
-    ([100, 101, 99, 100], [200], [], "worse"),
-    ([5, 5, 5], [7, 7, 7], [], "worse"),
-    ([0, 0, 0], [0, 0, 0], [], "same"),
-    ([0, 0, 0], [3, 4, 3.5, 3.2], [], "worse"),
-    ([-10, -11, -9], [-20, -21, -19], [], "better"),
-    ([-1, 0, 1], [-1.5, 0, 1.5], [], "undecided"),
-])
+@pytest.mark.parametrize(
+    "a, b, options, verdict",
+    [
+        ([100, 101, 99], [120, 121, 119], [], "worse"),
+        ([100, 101, 99], [120, 121, 119], ["--higher-is-better"], "better"),
+        ([100, 100.1, 99.9], [101, 101.1, 100.9], [], "same"),
+        ([100, 100.1, 99.9], [101, 101.1, 100.9], ["--tolerance", 0], "worse"),
+        ([100], [200], [], "undecided"),
+        ([100, 101, 99, 100], [200], [], "worse"),
+        ([5, 5, 5], [7, 7, 7], [], "worse"),
+        ([0, 0, 0], [0, 0, 0], [], "same"),
+        ([0, 0, 0], [3, 4, 3.5, 3.2], [], "worse"),
+        ([-10, -11, -9], [-20, -21, -19], [], "better"),
+        ([-1, 0, 1], [-1.5, 0, 1.5], [], "undecided"),
+    ],
+)
 def test_edge_cases(tool, columns, a, b, options, verdict):
     files = columns(a, b)
     entry = comparison_of(tool.json("compare", *files, *options), "value")
@@ -77,83 +88,129 @@ def test_edge_cases(tool, columns, a, b, options, verdict):
 
 def test_undecided_says_how_many_more_runs(tool, columns):
     pattern = [-1, 0, 1]
-    entry = comparison_of(tool.json("compare", *columns([100 + 5 * x for x in pattern], [110 + 5 * x for x in pattern])), "value")
+    entry = comparison_of(
+        tool.json(
+            "compare", *columns([100 + 5 * x for x in pattern], [110 + 5 * x for x in pattern])
+        ),
+        "value",
+    )
     assert entry["verdict"] == "undecided"
     repeats = math.ceil((3 + entry["more_runs"]) / 3)
     assert 2 <= repeats <= 4
-    files = columns([100 + 5 * x for x in pattern * repeats], [110 + 5 * x for x in pattern * repeats])
+    files = columns(
+        [100 + 5 * x for x in pattern * repeats], [110 + 5 * x for x in pattern * repeats]
+    )
     assert comparison_of(tool.json("compare", *files), "value")["verdict"] == "worse"
 
 
 def test_the_same_numbers_twice(tool, columns):
-    assert "duplicate-sample" in finding_ids(tool.json("compare", *columns([1, 2, 4], [9, 8, 7], [4, 1, 2])))
-    assert "duplicate-sample" not in finding_ids(tool.json("compare", *columns([1, 2, 6], [1, 3, 5])))
+    assert "duplicate-sample" in finding_ids(
+        tool.json("compare", *columns([1, 2, 4], [9, 8, 7], [4, 1, 2]))
+    )
+    assert "duplicate-sample" not in finding_ids(
+        tool.json("compare", *columns([1, 2, 6], [1, 3, 5]))
+    )
 
 
-@pytest.mark.parametrize("text, options", [
-    ("1.5\n2\n3.25", []),
-    ("\ufeff# times\r\n\r\n1.5\t\r\n 2 # second\r\n+3.25e0\r\n", []),
-    ("Build times, run 2\nseconds\n1.5\n2\n3.25\n", []),
-    ("1.5 real 9 user\n2 real 8 user\n3.25 real 7 user\n", []),
-    ("real 1.5\nreal 2\nreal 3.25\n", []),
-    ('run,seconds\n1,"1.5"\n,\n2,2\n3,3.25\n', ["--column", "Seconds"]),
-    ("run;seconds\n1;1,5\n2;2\n3;3,25\n", ["--column", 2]),
-    ("a\tb\n\t1.5\n7\t2\n8\t3.25\n9\t\n", ["-C", "b"]),
-    ("1,5\n2\n3,25\n", ["--decimal-comma"]),
-])
+@pytest.mark.parametrize(
+    "text, options",
+    [
+        ("1.5\n2\n3.25", []),
+        ("\ufeff# times\r\n\r\n1.5\t\r\n 2 # second\r\n+3.25e0\r\n", []),
+        ("Build times, run 2\nseconds\n1.5\n2\n3.25\n", []),
+        ("1.5 real 9 user\n2 real 8 user\n3.25 real 7 user\n", []),
+        ("real 1.5\nreal 2\nreal 3.25\n", []),
+        ('run,seconds\n1,"1.5"\n,\n2,2\n3,3.25\n', ["--column", "Seconds"]),
+        ("run;seconds\n1;1,5\n2;2\n3;3,25\n", ["--column", 2]),
+        ("a\tb\n\t1.5\n7\t2\n8\t3.25\n9\t\n", ["-C", "b"]),
+        ("1,5\n2\n3,25\n", ["--decimal-comma"]),
+    ],
+)
 def test_columns_as_people_save_them(tool, text, options):
     assert samples_of(tool.json("show", "-", *options, stdin=text)) == [1.5, 2, 3.25]
 
 
-@pytest.mark.parametrize("text, wanted", [
-    ("", "is empty"),
-    ("no numbers\nhere\n", "no column of numbers"),
-    ("1\n2\nNaN\n", "input:3: 'NaN'"),
-    ("nan\n2\n", "input:1: 'nan'"),
-    ("1\n1e999\n", "input:2:"),
-    ("1\n2x\n", "input:2: '2x'"),
-    ("1,5\n2,5\n", "--decimal-comma"),
-    ("a;1,234\nb;2,345\n", "thousands"),
-    ("900 ms\n1.2 s\n", "input:2: 's' is not the unit"),
-    ("2024 results\n1\n2\n", "title"),
-    ("a,1.5\nb,2.5\ntotal,4\n", "input:3:"),
-    ("1\0\n", "UTF-16"),
-    ('{"format": 1, "setups": [{"na', "cut off"),
-    ('{"format": 2, "setups": []}', "later version"),
-    ('{"results": []}', "not an ioverdict result"),
-    ('{"format": 1, "setups": [{"name": "a", "phases": [{"name": "p", "metrics": {"value": 1}}]}]}', "phase 'p'"),
-])
+@pytest.mark.parametrize(
+    "text, wanted",
+    [
+        ("", "is empty"),
+        ("no numbers\nhere\n", "no column of numbers"),
+        ("1\n2\nNaN\n", "input:3: 'NaN'"),
+        ("nan\n2\n", "input:1: 'nan'"),
+        ("1\n1e999\n", "input:2:"),
+        ("1\n2x\n", "input:2: '2x'"),
+        ("1,5\n2,5\n", "--decimal-comma"),
+        ("a;1,234\nb;2,345\n", "thousands"),
+        ("900 ms\n1.2 s\n", "input:2: 's' is not the unit"),
+        ("2024 results\n1\n2\n", "title"),
+        ("a,1.5\nb,2.5\ntotal,4\n", "input:3:"),
+        ("```\n1\nn/a\n```\n", "input:3:"),
+        ("1\0\n", "UTF-16"),
+        ('{"format": 1, "setups": [{"na', "cut off"),
+        ('{"format": 2, "setups": []}', "later version"),
+        ('{"results": []}', "not an ioverdict result"),
+        (
+            '{"format": 1, "setups": [{"name": "a", "phases": [{"name": "p", "metrics": {"value": 1}}]}]}',
+            "phase 'p'",
+        ),
+    ],
+)
 def test_bad_input_names_its_cause(tool, tmp_path, columns, text, wanted):
     (tmp_path / "input").write_text(text)
     assert wanted in tool.refuses("compare", *columns([1, 2]), "input")
+
+
+def test_no_line_is_dropped_in_silence(tool):
+    assert "line 2" in tool.json("show", "-", stdin="seconds\nn/a\n1\n2\n")["remarks"][0]
+    assert "remarks" not in tool.json("show", "-", stdin="seconds\n1\n2\n")
+    assert "stdin:2" in tool.refuses("show", "-", "-C", "b", stdin="a,b\n1,n/a\n2,3\n")
 
 
 def test_a_huge_file_is_refused_unread(tool, tmp_path):
     with open(tmp_path / "huge", "wb") as file:
         file.truncate(2048 * MIB)
     assert "limit" in tool.unsanitized().refuses(
-        "show", "huge", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 * MIB,) * 2))
+        "show", "huge", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (200 * MIB,) * 2)
+    )
 
 
 @pytest.fixture
 def runs(tmp_path):
     """Saves a run for each rate. Its slices agree closely, as they do in life."""
+
     def save(name, rates, kernel="6.1", size=4096):
         (tmp_path / name).mkdir(exist_ok=True)
         for rate in rates:
             metric = {"value": rate, "samples": [rate + step / 100 for step in range(-20, 21)]}
             phase = {"name": "randread", "params": {"bs": size}, "metrics": {"ops_per_s": metric}}
-            (tmp_path / name / f"{rate}.json").write_text(json.dumps({
-                "format": 1, "run": {"id": f"{name}{rate}"},
-                "setups": [{"name": "disk", "facts": {"kernel.release": kernel, "fs.type": "xfs"}, "phases": [phase]}]}))
+            (tmp_path / name / f"{rate}.json").write_text(
+                json.dumps(
+                    {
+                        "format": 1,
+                        "run": {"id": f"{name}{rate}"},
+                        "setups": [
+                            {
+                                "name": "disk",
+                                "facts": {"kernel.release": kernel, "fs.type": "xfs"},
+                                "phases": [phase],
+                            }
+                        ],
+                    }
+                )
+            )
         return name
+
     return save
 
 
 def test_the_unit_is_the_run(tool, runs):
     old, new = runs("old", [1000, 1100, 900]), runs("new", [1150, 1050, 950], kernel="6.12")
     result = tool.json("compare", old, new)
-    assert sorted(phase_of(result, "randread")["metrics"]["ops_per_s"]["samples"]) == [900, 1000, 1100]
+    assert sorted(phase_of(result, "randread")["metrics"]["ops_per_s"]["samples"]) == [
+        900,
+        1000,
+        1100,
+    ]
     assert comparison_of(result, "ops_per_s")["verdict"] == "undecided"
     assert finding_ids(result) == {"not-interleaved"}
     text = " ".join(tool("compare", old, new).stdout.split())
@@ -171,20 +228,47 @@ def test_different_loads_and_copied_runs_get_notes(tool, runs, tmp_path):
     assert len(phase_of(result, "randread")["metrics"]["ops_per_s"]["samples"]) == 2
 
 
-@pytest.mark.parametrize("rates, status", [([700], 1), ([1001, 999, 1000.5], 0), ([1500], 0), ([1031], 0), ([970], 4)])
+@pytest.mark.parametrize(
+    "rates, status", [([700], 1), ([1001, 999, 1000.5], 0), ([1500], 0), ([1031], 0), ([970], 4)]
+)
 def test_regression_gate(tool, runs, rates, status):
-    tool("compare", runs("old", [1000, 1002, 998, 1001, 999]), runs("new", rates), "--fail-on-regression", status=status)
+    tool(
+        "compare",
+        runs("old", [1000, 1002, 998, 1001, 999]),
+        runs("new", rates),
+        "--fail-on-regression",
+        status=status,
+    )
 
 
-@pytest.mark.parametrize("test, status", [
-    ("randread.ops_per_s>=1k", 0), ("randread.ops_per_s > 1000", 1), ("ops_per_s<=1000", 0), ("randread.real_s<1", 2)])
+@pytest.mark.parametrize(
+    "test, status",
+    [
+        ("randread.ops_per_s>=1k", 0),
+        ("randread.ops_per_s > 1000", 1),
+        ("ops_per_s<=1000", 0),
+        ("randread.real_s<1", 2),
+    ],
+)
 def test_expectations(tool, runs, test, status):
     tool("compare", runs("old", [900, 1100]), "--expect", test, status=status)
 
 
 def test_measured_runs_can_be_compared_and_saved_again(tool):
     for side in "aabb":
-        tool("run", "-w", "randread", "--vary", "depth=1,2", "--size", "4m", "--time", "20ms", "-o", f"{side}/")
+        tool(
+            "run",
+            "-w",
+            "randread",
+            "--vary",
+            "depth=1,2",
+            "--size",
+            "4m",
+            "--time",
+            "20ms",
+            "-o",
+            f"{side}/",
+        )
     text = tool("compare", "a", "b", "-o", "verdict.json").stdout
     assert "randread (depth=2)" in text and tool("show", "verdict.json").stdout == text
 

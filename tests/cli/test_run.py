@@ -23,9 +23,15 @@ def test_default_suite(tool, tmp_path):
     result = json.loads((tmp_path / "result.json").read_text())
     phases = result["setups"][0]["phases"]
     assert [(p["name"], p["params"].get("bs"), p["params"]["depth"]) for p in phases] == [
-        ("read", MIB, 1), ("write", MIB, 1), ("randread", 4096, 1), ("randread-q32", 4096, 32),
-        ("randwrite", 4096, 1), ("randwrite-q32", 4096, 32), ("fsync", 4096, 1),
-        ("overhead", None, 1)]
+        ("read", MIB, 1),
+        ("write", MIB, 1),
+        ("randread", 4096, 1),
+        ("randread-q32", 4096, 32),
+        ("randwrite", 4096, 1),
+        ("randwrite-q32", 4096, 32),
+        ("fsync", 4096, 1),
+        ("overhead", None, 1),
+    ]
     for phase in phases:
         totals = phase["totals"]
         assert value_of(phase, "ops_per_s") == pytest.approx(totals["ops"] / totals["seconds"])
@@ -45,14 +51,30 @@ def test_default_suite(tool, tmp_path):
 def test_counts_are_the_devices(tool, disks, engine, workload):
     loop = disks.loop(16, filled=True)
     queue = [] if workload == "fsync" or engine == "psync" else ["--depth", 8]
-    result = tool.json("run", loop, "-w", workload, "--engine", engine, "--bs", "8k", "--jobs", 2,
-                       *queue, "--time", "60ms", "--destroy-data", loop)
+    result = tool.json(
+        "run",
+        loop,
+        "-w",
+        workload,
+        "--engine",
+        engine,
+        "--bs",
+        "8k",
+        "--jobs",
+        2,
+        *queue,
+        "--time",
+        "60ms",
+        "--destroy-data",
+        loop,
+    )
     totals = phase_of(result, workload)["totals"]
     assert totals["bytes"] == 8192 * totals["ops"] > 0
     assert totals["bytes_read"] == totals["device_bytes_read"]
     assert totals["bytes_written"] == totals["device_bytes_written"]
-    assert (totals["bytes_read"] > 0) == ("write" not in workload and workload != "fsync"
-                                          or workload == "rewrite")
+    assert (totals["bytes_read"] > 0) == (
+        "write" not in workload and workload != "fsync" or workload == "rewrite"
+    )
     assert (totals["bytes_written"] > 0) == ("read" not in workload)
     if workload == "fsync":
         assert totals["device_flushes"] >= totals["ops"] / 2
@@ -62,8 +84,9 @@ def test_counts_are_the_devices(tool, disks, engine, workload):
 def test_counts_are_the_devices_as_seen_from_outside(tool, disks):
     loop = disks.loop(16, filled=True)
     before = loop.counters()
-    phase = phase_of(tool.json("run", loop, "-w", "randread", "--depth", 32, "--time", "200ms"),
-                     "randread")
+    phase = phase_of(
+        tool.json("run", loop, "-w", "randread", "--depth", 32, "--time", "200ms"), "randread"
+    )
     assert loop.since(before)["bytes_read"] == 4096 * with_warmup(phase, "ops")
 
 
@@ -71,45 +94,83 @@ def test_counts_are_the_devices_as_seen_from_outside(tool, disks):
 def test_cached_reads_are_each_a_system_call(tool, tmp_path, size):
     (tmp_path / "data").write_bytes(os.urandom(MIB))
     tool.unsanitized("sh", "-c", '"$@" >out && cat /proc/$$/io', "sh")
-    kernel = tool("run", "data", "-w", "randread", "--cache", "warm", "--engine", "psync",
-                  "--bs", size, "--time", "100ms", "--json").stdout
+    kernel = tool(
+        "run",
+        "data",
+        "-w",
+        "randread",
+        "--cache",
+        "warm",
+        "--engine",
+        "psync",
+        "--bs",
+        size,
+        "--time",
+        "100ms",
+        "--json",
+    ).stdout
     result = json.loads((tmp_path / "out").read_text())
-    extra = int(re.search(r"syscr: (\d+)", kernel)[1]) - with_warmup(phase_of(result, "randread"), "ops")
+    extra = int(re.search(r"syscr: (\d+)", kernel)[1]) - with_warmup(
+        phase_of(result, "randread"), "ops"
+    )
     assert 0 < extra < 5000
     assert "cached" in finding_ids(result)
 
 
 def test_each_block_is_read_once_before_any_twice(tool, tmp_path):
     (tmp_path / "data").write_bytes(os.urandom(300 * 4096))
-    tool.unsanitized("strace", "-o", "trace", "-e", "trace=pread64", "-s", 0, "-P", tmp_path / "data")
+    tool.unsanitized(
+        "strace", "-o", "trace", "-e", "trace=pread64", "-s", 0, "-P", tmp_path / "data"
+    )
     tool("run", "data", "-w", "randread", "--time", "1", "--full-time")
-    offsets = [int(offset) for offset in re.findall(r"4096, (\d+)\)", (tmp_path / "trace").read_text())]
+    offsets = [
+        int(offset) for offset in re.findall(r"4096, (\d+)\)", (tmp_path / "trace").read_text())
+    ]
     assert sorted(offsets[:300]) == list(range(0, 300 * 4096, 4096)) != offsets[:300]
 
 
 def test_read_percent(tool):
-    totals = phase_of(tool.json("run", "-w", "randrw", "--read-percent", 70, "--engine", "null",
-                                *QUICK), "randrw")["totals"]
-    assert totals["bytes_read"] / totals["bytes"] == pytest.approx(0.7, abs=5 / totals["ops"] ** 0.5)
+    totals = phase_of(
+        tool.json("run", "-w", "randrw", "--read-percent", 70, "--engine", "null", *QUICK), "randrw"
+    )["totals"]
+    assert totals["bytes_read"] / totals["bytes"] == pytest.approx(
+        0.7, abs=5 / totals["ops"] ** 0.5
+    )
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_written_data_is_new_and_incompressible(tool, tmp_path, engine):
     data = tmp_path / "data"
     data.write_bytes(bytes(2 * MIB))
-    tool("run", data, "-w", "write", "--bs", "128k", "--engine", engine, "--time", "300ms",
-         "--full-time", "--destroy-data", data)
+    tool(
+        "run",
+        data,
+        "-w",
+        "write",
+        "--bs",
+        "128k",
+        "--engine",
+        engine,
+        "--time",
+        "300ms",
+        "--full-time",
+        "--destroy-data",
+        data,
+    )
     blocks = [block for block in re.findall(b".{4096}", data.read_bytes(), re.S) if any(block)]
     assert len(set(blocks)) == len(blocks) >= 32
     assert len(lzma.compress(b"".join(blocks))) >= 4096 * len(blocks)
 
 
-@pytest.mark.parametrize("kind, options", [("ext4", []), ("xfs", []),
-                                           ("btrfs", ["-o", "compress-force=zstd"])])
+@pytest.mark.parametrize(
+    "kind, options", [("ext4", []), ("xfs", []), ("btrfs", ["-o", "compress-force=zstd"])]
+)
 def test_file_systems_pass_everything_on(tool, disks, kind, options):
     point, loop = disks.filesystem(kind, *options)
     for cache in "direct", "buffered":
-        result = tool.json("run", point, "-w", "read,write,randread,randwrite,fsync", "--cache", cache, *QUICK)
+        result = tool.json(
+            "run", point, "-w", "read,write,randread,randwrite,fsync", "--cache", cache, *QUICK
+        )
         assert result["setups"][0]["facts"]["fs.type"] == kind
         assert result["setups"][0]["facts"]["device.name"] == loop.sys.name
         for phase in result["setups"][0]["phases"]:
@@ -146,15 +207,28 @@ def test_zeros_get_a_note(tool, disks, tmp_path):
 
 def test_caches_get_a_note(tool, disks):
     assert {"cached", "unflushed"} <= finding_ids(
-        tool.json("run", disks.filesystem()[0], "-w", "read,write", "--cache", "warm", *QUICK))
+        tool.json("run", disks.filesystem()[0], "-w", "read,write", "--cache", "warm", *QUICK)
+    )
     assert "cached" in finding_ids(
-        tool.json("run", disks.mount("none", "-t", "tmpfs"), "-w", "write", *QUICK))
+        tool.json("run", disks.mount("none", "-t", "tmpfs"), "-w", "write", *QUICK)
+    )
 
 
-@pytest.mark.parametrize("options", [["--engine", "libaio", "--cache", "buffered"], ["--engine", "psync"]])
+@pytest.mark.parametrize(
+    "options", [["--engine", "libaio", "--cache", "buffered"], ["--engine", "psync"]]
+)
 def test_a_depth_that_is_not_reached_gets_a_note(tool, disks, options):
-    result = tool.json("run", disks.loop(16, filled=True), "-w", "randread", "--depth", 32,
-                       *options, "--time", "300ms")
+    result = tool.json(
+        "run",
+        disks.loop(16, filled=True),
+        "-w",
+        "randread",
+        "--depth",
+        32,
+        *options,
+        "--time",
+        "300ms",
+    )
     assert value_of(phase_of(result, "randread"), "depth_reached") <= 1
     assert "depth-not-reached" in finding_ids(result)
 
@@ -171,7 +245,9 @@ def test_cpu_cost_has_kernel_threads_but_not_neighbours(tool, disks):
     assert totals["kernel_thread_cpu_ns"] > totals["user_cpu_ns"]
     assert totals["other_cpu_ns"] > 0
     clocked = totals["process_cpu_ns"] + totals["kernel_thread_cpu_ns"]
-    assert totals.get("cpu_ns", clocked) == pytest.approx(clocked + totals.get("interrupt_cpu_ns", 0))
+    assert totals.get("cpu_ns", clocked) == pytest.approx(
+        clocked + totals.get("interrupt_cpu_ns", 0)
+    )
     assert clocked + totals["other_cpu_ns"] < 1.2e9 * totals["seconds"] * os.cpu_count()
 
 
@@ -185,8 +261,18 @@ def test_without_direct_io_all_sides_are_buffered(tool, disks, tmp_path):
 
 def test_without_io_uring_the_next_best_is_taken(tool):
     def forbid(calls):
-        return tool.unsanitized("strace", "-f", "--seccomp-bpf", "-o", os.devnull, "-e", f"trace={calls}",
-                                "-e", f"inject={calls}:error=EPERM")
+        return tool.unsanitized(
+            "strace",
+            "-f",
+            "--seccomp-bpf",
+            "-o",
+            os.devnull,
+            "-e",
+            f"trace={calls}",
+            "-e",
+            f"inject={calls}:error=EPERM",
+        )
+
     load = ["run", "-w", "randread", "--depth", 4, *QUICK]
     result = forbid("io_uring_setup").json(*load)
     assert phase_of(result, "randread")["params"]["engine"] == "libaio"
@@ -199,7 +285,9 @@ def test_without_io_uring_the_next_best_is_taken(tool):
 def test_two_targets_take_turns(tool, tmp_path):
     for name in "ab":
         (tmp_path / name).mkdir()
-    result = tool.json("run", "a", "b", "-w", "randread", "--size", "8m", "--time", "300ms", "--full-time")
+    result = tool.json(
+        "run", "a", "b", "-w", "randread", "--size", "8m", "--time", "300ms", "--full-time"
+    )
     a, b = (phase_of(result, "randread", side) for side in (0, 1))
     assert a["slices"]["round"] == b["slices"]["round"]
     starts = list(zip(a["slices"]["start_s"], b["slices"]["start_s"]))

@@ -53,7 +53,11 @@ def test_the_default_suite_only_reads_a_file(tool, data):
     content, before = data.read_bytes(), data.stat()
     result = tool.json("run", data, *BRIEFLY)
     assert [phase["name"] for phase in result["setups"][0]["phases"]] == [
-        "read", "randread", "randread-q32", "overhead"]
+        "read",
+        "randread",
+        "randread-q32",
+        "overhead",
+    ]
     after = data.stat()
     assert (after.st_mtime_ns, after.st_atime_ns) == (before.st_mtime_ns, before.st_atime_ns)
     assert data.read_bytes() == content
@@ -65,7 +69,9 @@ def test_destroy_data_allows_that_one_file_and_no_more_of_it(tool, tmp_path, dat
     (tmp_path / "link").symlink_to(data)
     tool.refuses("run", data, "other", "-w", "write", "--destroy-data", data)
     tool.refuses("run", data, "-w", "write", "--destroy-data", tmp_path)
-    assert "more than" in tool.refuses("run", data, "-w", "write", "--destroy-data", data, "--size", "8m")
+    assert "more than" in tool.refuses(
+        "run", data, "-w", "write", "--destroy-data", data, "--size", "8m"
+    )
     tool("run", data, "-w", "write", "--destroy-data", data, "--dry-run")
     assert data.read_bytes() == content
     done = tool("run", data, "-w", "write", "--destroy-data", "link", "--size", "1m", *BRIEFLY)
@@ -85,7 +91,7 @@ def plant_raid(image):
     """A version 1.2 superblock: its magic, its version and its own sector."""
     with open(image, "r+b") as file:
         file.seek(4096)
-        file.write(struct.pack("<II136xQ", 0xa92b4efc, 1, 8).ljust(256, b"\0"))
+        file.write(struct.pack("<II136xQ", 0xA92B4EFC, 1, 8).ljust(256, b"\0"))
 
 
 SIGNATURES = {
@@ -93,8 +99,18 @@ SIGNATURES = {
     "swap": lambda image: shell("mkswap", image),
     "gpt": lambda image: shell("sfdisk", image, input="label: gpt\n,\n"),
     "dos": lambda image: shell("sfdisk", image, input="label: dos\n,\n"),
-    "LUKS": lambda image: shell("cryptsetup", "luksFormat", "-q", "--type", "luks1",
-                                "--pbkdf-force-iterations", 1000, image, "-", input="key"),
+    "LUKS": lambda image: shell(
+        "cryptsetup",
+        "luksFormat",
+        "-q",
+        "--type",
+        "luks1",
+        "--pbkdf-force-iterations",
+        1000,
+        image,
+        "-",
+        input="key",
+    ),
     "raid": plant_raid,
 }
 
@@ -124,7 +140,10 @@ def test_what_is_mounted_or_overlaps_it_is_refused(tool, disks):
     before = disk.image.read_bytes()
     tool("run", free, "-w", "randwrite", "--destroy-data", free, *BRIEFLY)
     after = disk.image.read_bytes()
-    assert after != before and after[:24 * MIB] + after[40 * MIB:] == before[:24 * MIB] + before[40 * MIB:]
+    assert (
+        after != before
+        and after[: 24 * MIB] + after[40 * MIB :] == before[: 24 * MIB] + before[40 * MIB :]
+    )
     for backing in disk.image, disk:
         twin = disks.attach(backing, "--offset", 12 * MIB, "--sizelimit", 4 * MIB)
         message = refuses_to_destroy(tool, twin, disk.image)
@@ -152,16 +171,40 @@ def test_a_device_is_held_while_it_is_written(tool, disks):
 def test_a_target_is_checked_again_after_each_hook(tool, disks, tmp_path, data):
     loop = disks.loop(16)
     fifth_time = 'echo >>count; [ "$(wc -l <count)" != 5 ] ||'
-    done = tool("run", loop, "-w", "write", "--destroy-data", loop, *BRIEFLY, "--vary", "n=1,2",
-                "--setup", f": {{n}}; {fifth_time} mkfs.ext4 -qF {loop}", status=2)
+    done = tool(
+        "run",
+        loop,
+        "-w",
+        "write",
+        "--destroy-data",
+        loop,
+        *BRIEFLY,
+        "--vary",
+        "n=1,2",
+        "--setup",
+        f": {{n}}; {fifth_time} mkfs.ext4 -qF {loop}",
+        status=2,
+    )
     assert "ext4" in done.stderr
     shell("fsck.ext4", "-fn", loop)
 
     content = data.read_bytes()
     (tmp_path / "count").unlink()
     (tmp_path / "place").mkdir()
-    done = tool("run", "place", "-w", "write", "--size", "1m", *BRIEFLY, "--vary", "n=1,2",
-                "--setup", f": {{n}}; {fifth_time} {{ rmdir place; ln -s data place; }}", status=2)
+    done = tool(
+        "run",
+        "place",
+        "-w",
+        "write",
+        "--size",
+        "1m",
+        *BRIEFLY,
+        "--vary",
+        "n=1,2",
+        "--setup",
+        f": {{n}}; {fifth_time} {{ rmdir place; ln -s data place; }}",
+        status=2,
+    )
     assert "--destroy-data" in done.stderr and data.read_bytes() == content
 
 
@@ -188,14 +231,21 @@ def test_a_disk_that_fills_up_is_an_error(tool, disks):
     thin = disks.mount("none", "-t", "tmpfs", "-o", "size=4m") / "image"
     shell("truncate", "-s", "64M", thin)
     for engine in "psync", "io_uring", "mmap":
-        done = tool("run", thin, "-w", "randwrite", "--engine", engine, "--destroy-data", thin, status=3)
+        done = tool(
+            "run", thin, "-w", "randwrite", "--engine", engine, "--destroy-data", thin, status=3
+        )
         assert "at offset" in done.stderr
         assert done.stdout == "" or done.stdout.startswith("Partial result")
 
 
 def test_a_failed_fill_prints_no_figure(tool, tmp_path):
-    done = tool("run", "--size", "64m", status=3,
-                preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 * MIB, 2 * MIB)))
+    done = tool(
+        "run",
+        "--size",
+        "64m",
+        status=3,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2 * MIB, 2 * MIB)),
+    )
     assert "File too large" in done.stderr and done.stdout == "" and os.listdir(tmp_path) == []
 
 

@@ -10,28 +10,46 @@ BRIEFLY = ["--size", "8m", "--time", "50ms"]
 
 
 def test_keys_multiply(tool):
-    result = tool.json("run", "-w", "randread", "--vary", "bs=4k,64k", "--vary", "engine=psync,null", *BRIEFLY)
-    assert [(s["name"], s["phases"][0]["params"]["bs"], s["phases"][0]["params"]["engine"])
-            for s in result["setups"]] == [
-        ("bs=4k engine=psync", 4096, "psync"), ("bs=4k engine=null", 4096, "null"),
-        ("bs=64k engine=psync", 65536, "psync"), ("bs=64k engine=null", 65536, "null")]
+    result = tool.json(
+        "run", "-w", "randread", "--vary", "bs=4k,64k", "--vary", "engine=psync,null", *BRIEFLY
+    )
+    assert [
+        (s["name"], s["phases"][0]["params"]["bs"], s["phases"][0]["params"]["engine"])
+        for s in result["setups"]
+    ] == [
+        ("bs=4k engine=psync", 4096, "psync"),
+        ("bs=4k engine=null", 4096, "null"),
+        ("bs=64k engine=psync", 65536, "psync"),
+        ("bs=64k engine=null", 65536, "null"),
+    ]
     assert result["comparisons"][0]["metric"] == "bytes_per_s"
-    assert not [c for c in result["comparisons"] if "64k" in c["setup"] and c["metric"] == "ops_per_s"]
+    assert not [
+        c for c in result["comparisons"] if "64k" in c["setup"] and c["metric"] == "ops_per_s"
+    ]
 
 
 def test_workloads_and_caches_can_be_varied(tool):
-    assert comparison_of(tool.json("run", "--vary", "workload=read,randread", *BRIEFLY), "bytes_per_s")
+    assert comparison_of(
+        tool.json("run", "--vary", "workload=read,randread", *BRIEFLY), "bytes_per_s"
+    )
     result = tool.json("run", "-w", "randread", "--vary", "cache=direct,warm,buffered", *BRIEFLY)
-    fetched = [s["phases"][0]["totals"]["process_bytes_read"] / s["phases"][0]["totals"]["bytes"]
-               for s in result["setups"]]
+    fetched = [
+        s["phases"][0]["totals"]["process_bytes_read"] / s["phases"][0]["totals"]["bytes"]
+        for s in result["setups"]
+    ]
     assert fetched == pytest.approx([1, 0, 1], abs=0.05)
 
 
 def test_a_sweep_names_its_knee(tool, tmp_path):
     rates = {1: 10, 2: 19, 4: 37, 8: 40, 16: 39}
-    setups = [{"name": f"depth={depth}", "varied": {"depth": str(depth)},
-               "phases": [{"name": "randread", "metrics": {"ops_per_s": {"value": rate}}}]}
-              for depth, rate in rates.items()]
+    setups = [
+        {
+            "name": f"depth={depth}",
+            "varied": {"depth": str(depth)},
+            "phases": [{"name": "randread", "metrics": {"ops_per_s": {"value": rate}}}],
+        }
+        for depth, rate in rates.items()
+    ]
     (tmp_path / "sweep.json").write_text(json.dumps({"format": 1, "setups": setups}))
     assert tool("compare", "sweep.json").stdout.startswith("randread has its knee at depth=4")
     text = tool("run", "-w", "randread", "--vary", "depth=1,2,4,8", *BRIEFLY).stdout
@@ -44,8 +62,19 @@ def test_settings_take_effect_and_are_restored(tool, disks):
     for name, value in ("scheduler", "mq-deadline"), ("nr_requests", 37), ("read_ahead_kb", 44):
         loop.set(name, value)
     before = loop.settings()
-    result = tool.json("run", loop, "-w", "read", "--bs", "256k", "--vary", "max-sectors-kb=16,64",
-                       "--vary", "scheduler=none,mq-deadline", *BRIEFLY)
+    result = tool.json(
+        "run",
+        loop,
+        "-w",
+        "read",
+        "--bs",
+        "256k",
+        "--vary",
+        "max-sectors-kb=16,64",
+        "--vary",
+        "scheduler=none,mq-deadline",
+        *BRIEFLY,
+    )
     for setup in result["setups"]:
         limit, totals = int(setup["varied"]["max-sectors-kb"]), setup["phases"][0]["totals"]
         assert totals["device_reads"] == totals["ops"] * 256 // limit
@@ -54,11 +83,14 @@ def test_settings_take_effect_and_are_restored(tool, disks):
     assert loop.settings() == before and os.listdir(tool.state) == []
 
 
-@pytest.mark.parametrize("setting, wanted", [
-    ("scheduler=none,elevator", "it offers"),
-    ("read-ahead-kb=8,13", "reads back 12"),
-    ("write-cache=on,off", "no write-cache"),
-])
+@pytest.mark.parametrize(
+    "setting, wanted",
+    [
+        ("scheduler=none,elevator", "it offers"),
+        ("read-ahead-kb=8,13", "reads back 12"),
+        ("write-cache=on,off", "no write-cache"),
+    ],
+)
 def test_a_setting_that_does_not_take_is_refused(tool, disks, setting, wanted):
     loop = disks.loop(16)
     before = loop.settings()
@@ -71,8 +103,19 @@ def changed(tool, disks):
     """A run that is under way, its loop device, and that device's original settings."""
     loop = disks.loop(16, filled=True)
     before = loop.settings()
-    with tool.start("run", loop, "-w", "read", "--vary", "read-ahead-kb=12,20", "--vary",
-                    "max-sectors-kb=24", "--time", "1m", "--full-time") as process:
+    with tool.start(
+        "run",
+        loop,
+        "-w",
+        "read",
+        "--vary",
+        "read-ahead-kb=12,20",
+        "--vary",
+        "max-sectors-kb=24",
+        "--time",
+        "1m",
+        "--full-time",
+    ) as process:
         wait_for(lambda: bytes_moved(process.pid) > 16 * MIB)
         yield process, loop, before
         process.kill()
@@ -118,13 +161,17 @@ def test_another_users_journal_is_not_obeyed(tool, changed):
 
 
 def test_two_runs_cannot_change_one_disk(tool, changed):
-    assert "another ioverdict" in tool.refuses("run", changed[1], "-w", "read", "--vary", "read-ahead-kb=4,8")
+    assert "another ioverdict" in tool.refuses(
+        "run", changed[1], "-w", "read", "--vary", "read-ahead-kb=4,8"
+    )
 
 
 def test_a_journal_removes_only_trees_of_ours(tool, tmp_path):
     (tmp_path / "precious").mkdir()
     (tool.state / "x.lock").touch(0o600)
-    (tool.state / "x.json").write_text(json.dumps([{"kind": "tree", "path": str(tmp_path / "precious")}]))
+    (tool.state / "x.json").write_text(
+        json.dumps([{"kind": "tree", "path": str(tmp_path / "precious")}])
+    )
     (tool.state / "x.json").chmod(0o600)
     assert "will not remove" in tool("run", "-w", "read", *BRIEFLY).stderr
     assert (tmp_path / "precious").exists()
@@ -132,8 +179,17 @@ def test_a_journal_removes_only_trees_of_ours(tool, tmp_path):
 
 def test_a_hook_can_make_each_set_ups_file_system(tool, disks):
     point, loop = disks.filesystem()
-    result = tool.json("run", point, "-w", "read,write", *BRIEFLY, "--vary", "fs=ext4,xfs", "--setup",
-                       f"umount {point} && wipefs -aq {loop} && mkfs.{{fs}} -q {loop} && mount {loop} {point}")
+    result = tool.json(
+        "run",
+        point,
+        "-w",
+        "read,write",
+        *BRIEFLY,
+        "--vary",
+        "fs=ext4,xfs",
+        "--setup",
+        f"umount {point} && wipefs -aq {loop} && mkfs.{{fs}} -q {loop} && mount {loop} {point}",
+    )
     assert [setup["facts"]["fs.type"] for setup in result["setups"]] == ["ext4", "xfs"]
     totals = phase_of(result, "read", 1)["totals"]
     assert totals["device_bytes_read"] >= totals["bytes"]
