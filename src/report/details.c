@@ -87,7 +87,11 @@ void report_facts(const struct report *report)
     json_t *value;
 
     json_object_foreach (report->baseline->facts, key, value) {
-        if (!report->verbose && !differs_somewhere(report, key))
+        bool says_nothing_new =
+            text_equal(key, "device.disks") &&
+            json_equal(value, json_object_get(report->baseline->facts, "device.name"));
+
+        if (!report->verbose && (says_nothing_new || !differs_somewhere(report, key)))
             continue;
 
         g_autofree char *values = list_values(report, key);

@@ -138,7 +138,7 @@ static bool lay_out_data(struct run *run, const struct run_listener *listener, G
         if (!setup_needs_dataset(setup) || stop_requested())
             continue;
         if (listener->progress)
-            listener->progress("filling files", setup->name, UINT64_MAX);
+            listener->progress("getting ready", setup->name, UINT64_MAX);
         data.size_bytes = setup->size_bytes;
 
         struct executor *executor = begin_setup(run, setup_index, error);

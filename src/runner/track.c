@@ -10,6 +10,9 @@
 /* A slice outlasts this many operations in a row, so that filling and draining the queue is lost in
  * it. */
 #define LATENCIES_PER_SLICE 25
+/* And this many of the stalls that take up its time, such as a throttle's, which bursts after a
+ * rest. */
+#define STALLS_PER_SLICE 10
 #define USUAL_ROUNDS 40
 #define FEWEST_ROUNDS 6
 /* Slices grow with the time used, which keeps a long run's memory and result small. */
@@ -104,6 +107,27 @@ static double slowest_step_ns(const struct track *track)
     return slowest;
 }
 
+static double longest_stall_ns(const struct track *track)
+{
+    double longest = 0;
+
+    for (unsigned i = 0; i < track->setup_count; i++) {
+        const struct phase *phase = recorded(track, i);
+
+        for (int kind = 0; phase && kind < OP_KIND_COUNT; kind++)
+            if (phase->latencies.of[kind])
+                longest = fmax(longest, histogram_time_weighted_mean(phase->latencies.of[kind]));
+    }
+    return longest;
+}
+
+static unsigned fewest_rounds(const struct track *track)
+{
+    if (track->setup_count == 1 && !track->plan->sustained)
+        return 2;
+    return track->sequential ? SEQUENTIAL_ROUNDS : FEWEST_ROUNDS;
+}
+
 static double slice_ns(const struct track *track)
 {
     double allowance = (double)track->allowance_ns;
@@ -114,10 +138,10 @@ static double slice_ns(const struct track *track)
             usual = BUFFERED_SLICE_NS;
     usual = fmax(usual * fmin(1, allowance / USUAL_ROUNDS / DIRECT_SLICE_NS), SHORTEST_SLICE_NS);
 
-    double needed =
-        fmax(LATENCIES_PER_SLICE * slowest_step_ns(track), 2 * (double)track->switch_ns);
-    double longest =
-        allowance / (track->setup_count > 1 || track->plan->sustained ? FEWEST_ROUNDS : 2);
+    double needed = fmax(fmax(LATENCIES_PER_SLICE * slowest_step_ns(track),
+                              STALLS_PER_SLICE * longest_stall_ns(track)),
+                         2 * (double)track->switch_ns);
+    double longest = allowance / fewest_rounds(track);
     double grown =
         track->plan->sustained ? allowance / SUSTAINED_SLICES : used_ns(track) / SLICES_PER_GROWTH;
 
@@ -216,8 +240,8 @@ static bool may_stop_early(const struct track *track, unsigned count)
     const struct plan *plan = track->plan;
     bool whole = first_phase(track)->whole;
     double round_ns = goes_by_wall(track) ? (double)track->last_round_ns : used_ns(track);
-    double rounds =
-        whole ? (double)planned_repeats(track) / count : (double)track->allowance_ns / round_ns;
+    double rounds = whole ? (double)planned_repeats(track) / count
+                          : (double)track->allowance_ns / fmax(round_ns, slice_ns(track));
 
     return !plan->full_time && !plan->sustained && !(whole && plan->runs) &&
            rounds >= SEQUENTIAL_ROUNDS;

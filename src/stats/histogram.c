@@ -25,6 +25,23 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
         into->counts[i] += from->counts[i];
 }
 
+double histogram_time_weighted_mean(const struct histogram *histogram)
+{
+    double sum = 0;
+    double squares = 0;
+
+    for (unsigned i = 0; i < HISTOGRAM_BUCKETS; i++) {
+        if (!histogram->counts[i])
+            continue;
+
+        double ns = (double)histogram_bucket_start(i);
+
+        sum += ns * (double)histogram->counts[i];
+        squares += ns * ns * (double)histogram->counts[i];
+    }
+    return squares / sum;
+}
+
 double histogram_quantile(const struct histogram *histogram, double fraction)
 {
     double rank = fmax(1, ceil(fraction * (double)histogram_count(histogram)));

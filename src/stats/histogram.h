@@ -34,5 +34,7 @@ static inline void histogram_add(struct histogram *histogram, uint64_t ns)
 uint64_t histogram_bucket_start(unsigned bucket);
 uint64_t histogram_count(const struct histogram *histogram);
 void histogram_merge(struct histogram *into, const struct histogram *from);
+/* The length of the operation under way at a random moment, on average; NAN if empty. */
+double histogram_time_weighted_mean(const struct histogram *histogram);
 /* The nearest-rank quantile, placed within its bucket by rank; NAN if empty. */
 double histogram_quantile(const struct histogram *histogram, double fraction);
