@@ -47,6 +47,7 @@ static void add_phase(struct result *result, struct setup *side, const char *nam
         phase = setup_add_phase(side, name);
         phase->workload = g_strdup(from->workload);
         phase->primary = from->primary;
+        phase->totals_per_repeat = from->totals_per_repeat;
     }
 
     const char *differing = merge_facts(phase->params, from->params);

@@ -12,6 +12,10 @@ const struct counter_type counter_types[COUNTER_COUNT] = {
     [COUNTER_FLUSH_NS] = {"flush_ns"},
     [COUNTER_SETTLE_NS] = {"settle_ns"},
     [COUNTER_SETTLE_BYTES] = {"settle_bytes"},
+    [COUNTER_FILES_CREATED] = {"files_created"},
+    [COUNTER_FILES_READ] = {"files_read"},
+    [COUNTER_FILES_APPENDED] = {"files_appended"},
+    [COUNTER_FILES_DELETED] = {"files_deleted"},
 
     [COUNTER_CPU_NS] = {"cpu_ns"},
     [COUNTER_PROCESS_CPU_NS] = {"process_cpu_ns"},
@@ -75,6 +79,13 @@ void counters_merge(struct counters *into, const struct counters *from)
         else if (counter_types[i].kind == KIND_PEAK)
             into->of[i] = fmax(into->of[i], from->of[i]);
     }
+}
+
+void counters_scale(struct counters *counters, double times, double over)
+{
+    for (enum counter i = 0; i < COUNTER_COUNT; i++)
+        if (counter_types[i].kind == KIND_SUM)
+            counters->of[i] = counters->of[i] * times / over;
 }
 
 void counters_add_change(struct counters *into, const struct counters *before,

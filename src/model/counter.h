@@ -17,6 +17,10 @@ enum counter {
     COUNTER_FLUSH_NS,
     COUNTER_SETTLE_NS,
     COUNTER_SETTLE_BYTES,
+    COUNTER_FILES_CREATED,
+    COUNTER_FILES_READ,
+    COUNTER_FILES_APPENDED,
+    COUNTER_FILES_DELETED,
 
     COUNTER_CPU_NS,
     COUNTER_PROCESS_CPU_NS,
@@ -89,6 +93,8 @@ static inline double or_zero(double value)
 struct counters counters_unknown(void);
 void counters_add(struct counters *counters, enum counter counter, double amount);
 void counters_merge(struct counters *into, const struct counters *from);
+/* Multiplies the sums by `times` and divides them by `over`. Peaks and gauges stay. */
+void counters_scale(struct counters *counters, double times, double over);
 /* Adds what each known counter gained between two readings. */
 void counters_add_change(struct counters *into, const struct counters *before,
                          const struct counters *after);

@@ -34,8 +34,9 @@ void latencies_clear(struct latencies *latencies);
 void latencies_to_counters(const struct latencies *latencies, struct counters *counters);
 
 struct reading {
-    const char *part;    /* static text; NULL for the phase as a whole */
-    enum metric primary; /* of a part; METRIC_COUNT for that of the whole */
+    const char *part;       /* static text; NULL for the phase as a whole */
+    enum metric primary;    /* of a part; METRIC_COUNT for that of the whole */
+    bool totals_per_repeat; /* all repeats do the same work, so the totals of one are saved */
     struct counters counters;
     struct latencies latencies;
     GArray *points; /* of struct point: on a curve that the phase traces */

@@ -13,6 +13,7 @@ void phase_record(struct phase *phase, const struct reading *reading, unsigned r
     latencies_to_counters(&reading->latencies, &slice.counters);
     g_array_append_val(phase->slices, slice);
     g_array_append_vals(phase->points, reading->points->data, reading->points->len);
+    phase->totals_per_repeat = reading->totals_per_repeat;
     counters_merge(&phase->totals, &slice.counters);
     latencies_merge(&phase->latencies, &reading->latencies);
 }

@@ -26,7 +26,8 @@ struct phase {
     json_t *params;
     json_t *details; /* what only this kind of phase has, such as a curve */
     enum metric primary;
-    bool sequential; /* it was free to stop once the answer looked clear */
+    bool sequential;        /* it was free to stop once the answer looked clear */
+    bool totals_per_repeat; /* in the result file; here they are always sums */
     struct counters totals;
     struct counters warmup;
     struct latencies latencies;

@@ -110,6 +110,9 @@ static bool read_phase(const json_t *object, struct phase *phase, GError **error
     json_object_update(phase->params, json_object_get(object, "params"));
     json_object_update(phase->details, json_object_get(object, "details"));
     read_counters(json_object_get(object, "totals"), &phase->totals);
+    phase->totals_per_repeat = facts_number(object, "totals_averaged_over") > 0;
+    if (phase->totals_per_repeat)
+        counters_scale(&phase->totals, facts_number(object, "totals_averaged_over"), 1);
     read_counters(json_object_get(object, "warmup"), &phase->warmup);
     for (int i = 0; i < METRIC_COUNT; i++) {
         const json_t *figure = json_object_get(metrics, metric_types[i].name);

@@ -90,6 +90,18 @@ static json_t *slices_to_json(const struct phase *phase)
     return object;
 }
 
+static void set_totals(json_t *object, const struct phase *phase)
+{
+    struct counters totals = phase->totals;
+    double repeats = totals.of[COUNTER_REPEATS];
+
+    if (phase->totals_per_repeat && repeats > 0) {
+        counters_scale(&totals, 1, repeats);
+        facts_set_number(object, "totals_averaged_over", repeats);
+    }
+    json_object_set_new(object, "totals", counters_to_json(&totals));
+}
+
 static json_t *phase_to_json(const struct phase *phase)
 {
     json_t *object = json_object();
@@ -109,7 +121,7 @@ static json_t *phase_to_json(const struct phase *phase)
     facts_set_text(object, "primary", metric_types[phase->primary].name);
     if (phase->sequential)
         facts_set_flag(object, "sequential", true);
-    json_object_set_new(object, "totals", counters_to_json(&phase->totals));
+    set_totals(object, phase);
     json_object_set_new(object, "metrics", metrics);
     set_unless_empty(object, "details", phase->details);
     take_unless_empty(object, "warmup", counters_to_json(&phase->warmup));
