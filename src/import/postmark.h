@@ -1,0 +1,19 @@
+/* PostMark's config language. Nothing in it is ever run, and no file that it names is written. */
+#pragma once
+
+#include "model/postmark.h"
+
+struct postmark_run {
+    struct postmark_config config;
+    GPtrArray *locations; /* one path for each of the config's; "." where it sets none */
+};
+
+/* Hands over the text of the config, or of a file that it loads. */
+typedef GString *postmark_loader(const char *path, GError **error);
+
+/*
+ * One struct postmark_run for each `run`, or for the final settings if there is none. Adds a line
+ * to `remarks` for whatever is passed over.
+ */
+GPtrArray *postmark_read(const char *path, postmark_loader *load, GPtrArray *remarks,
+                         GError **error);
