@@ -5,10 +5,17 @@
 const char *const cache_mode_names[CACHE_MODE_COUNT] = {"best", "direct", "buffered", "warm"};
 const char *const hook_names[HOOK_COUNT] = {"--setup", "--prepare", "--cleanup"};
 
+static void plot_free(struct plot *plot)
+{
+    g_free(plot->directory);
+    g_free(plot);
+}
+
 static void phase_plan_free(struct phase_plan *phase)
 {
     g_free(phase->name);
     g_free(phase->command);
+    g_ptr_array_unref(phase->plots);
     json_decref(phase->config);
     g_free(phase);
 }
@@ -62,8 +69,17 @@ struct phase_plan *plan_add_phase(struct setup_plan *setup, const char *name, co
     phase->name = g_strdup(name);
     phase->workload = workload;
     phase->config = json_object();
+    phase->plots = LIST_OF(plot_free);
     g_ptr_array_add(setup->phases, phase);
     return phase;
+}
+
+void phase_add_plot(struct phase_plan *phase, const char *directory)
+{
+    struct plot *plot = g_new0(struct plot, 1);
+
+    plot->directory = g_strdup(directory);
+    g_ptr_array_add(phase->plots, plot);
 }
 
 bool setup_has_hooks(const struct setup_plan *setup)

@@ -25,12 +25,21 @@ struct load {
     double ops_per_s; /* over all jobs; 0 is as fast as it goes */
 };
 
+/* A directory in which a phase makes many files, and what it must hold for that. */
+struct plot {
+    char *directory; /* NULL is the set-up's target */
+    uint64_t room_bytes;
+    uint64_t files;
+    uint64_t written_bytes; /* in one repeat */
+};
+
 struct phase_plan {
     char *name;
     const char *workload; /* static text */
     struct load load;
     json_t *config; /* settings that only this workload has; saved among its parameters */
     char *command;
+    GPtrArray *plots;
     bool runs_in_target;        /* the command's working directory is the target */
     enum metric primary;        /* the figure that decides when to stop */
     bool whole;                 /* runs as repeats, not as slices of time */
@@ -76,6 +85,7 @@ struct plan *plan_new(void);
 void plan_free(struct plan *plan);
 struct setup_plan *plan_add_setup(struct plan *plan, const char *name, const char *target);
 struct phase_plan *plan_add_phase(struct setup_plan *setup, const char *name, const char *workload);
+void phase_add_plot(struct phase_plan *phase, const char *directory);
 bool setup_has_hooks(const struct setup_plan *setup);
 
 typedef struct plan plan_t;

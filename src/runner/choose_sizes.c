@@ -6,6 +6,8 @@
 #define FILL_TIME_NS (4 * SECOND)
 /* Where every switch takes the files away, they are filled many times. */
 #define REFILL_TIME_NS SECOND
+/* Where every repeat goes over the whole size several times. */
+#define TRIAL_TIME_NS (2 * SECOND)
 /* What a phase may write by default: enough for a verdict, and kind to a flash drive. */
 #define LARGE_BLOCK_WRITE_LIMIT (4 * GIB)
 #define SMALL_BLOCK_WRITE_LIMIT GIB
@@ -24,6 +26,24 @@ bool setup_needs_dataset(const struct setup_plan *setup)
         if (phase_needs_dataset(phase))
             return true;
     return false;
+}
+
+bool setup_needs_trial(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        if (workload_of(phase)->footing == ON_DIRECTORY && workload_of(phase)->uses & USES_SIZE)
+            return true;
+    return false;
+}
+
+uint64_t bytes_of_repeats(const struct plan *plan, const struct phase_plan *phase,
+                          uint64_t repeat_bytes)
+{
+    uint64_t bytes;
+
+    if (!plan->runs || !g_uint64_checked_mul(&bytes, repeat_bytes, plan->runs + phase->warmups))
+        return UINT64_MAX;
+    return bytes;
 }
 
 uint64_t setup_room_bytes(const struct setup_plan *setup)
@@ -137,6 +157,10 @@ static bool splits_well(uint64_t size_bytes, const struct demand *demand)
 
 static void limit_writes(const struct plan *plan, struct setup_plan *setup)
 {
+    FOR_EACH (struct phase_plan, phase, setup->phases)
+        if (workload_of(phase)->repeat_bytes)
+            phase->write_limit_bytes =
+                bytes_of_repeats(plan, phase, workload_of(phase)->repeat_bytes(setup, phase));
     if (plan->full_time || plan->sustained || (plan->time_ns && !plan->default_suite))
         return;
     FOR_EACH (struct phase_plan, phase, setup->phases)
@@ -163,7 +187,9 @@ bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_p
         const struct survey *survey = &surveys[setup_index];
 
         if (!setup->size_bytes && survey->kind == TARGET_DIRECTORY && size > data->least_bytes)
-            data->fill_limit_ns = setup_has_hooks(setup) ? REFILL_TIME_NS : FILL_TIME_NS;
+            data->fill_limit_ns = setup_has_hooks(setup)     ? REFILL_TIME_NS
+                                  : setup_needs_trial(setup) ? TRIAL_TIME_NS
+                                                             : FILL_TIME_NS;
         setup->size_bytes = setup->size_bytes ? setup->size_bytes : size;
         if (!splits_well(setup->size_bytes, &demand))
             data->file_count = 1;

@@ -7,6 +7,8 @@
 #include "os/process.h"
 #include "probe/settings.h"
 #include "probe/target_facts.h"
+#include "runner/choices.h"
+#include "workload/plot.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -148,6 +150,11 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
         return false;
     local->data = *plan;
     local->data.fill_limit_ns = 0;
+    /* It was only a trial, to find a size. */
+    if (!setup_needs_dataset(local->setup)) {
+        g_clear_pointer(&place->dataset, dataset_free);
+        local->data.size_bytes = 0;
+    }
     return true;
 }
 
@@ -195,6 +202,9 @@ static bool survey_directory(const struct local *local, struct survey *survey, G
     survey->may_write = true;
     if (fd >= 0)
         close(fd);
+    FOR_EACH (const struct phase_plan, phase, local->setup->phases)
+        if (!plots_check(phase, target, error))
+            return false;
     return true;
 }
 

@@ -114,6 +114,21 @@ static void add_intent(const struct setup_plan *setup, const struct survey *surv
     }
 }
 
+static void list_plots_elsewhere(const struct plan *plan, const struct phase_plan *phase,
+                                 GArray *intents)
+{
+    FOR_EACH (const struct plot, plot, phase->plots) {
+        struct intent intent = {
+            .target = plot->directory,
+            .room_bytes = plot->room_bytes,
+            .most_written_bytes =
+                add_up(plot->room_bytes, bytes_of_repeats(plan, phase, plot->written_bytes))};
+
+        if (plot->directory)
+            g_array_append_val(intents, intent);
+    }
+}
+
 /* One for each target: the set-ups of one target stand next to each other. */
 static void list_intents(const struct run *run, GArray *intents)
 {
@@ -127,6 +142,9 @@ static void list_intents(const struct run *run, GArray *intents)
         add_intent(setup, &run->surveys[setup_index],
                    &g_array_index(intents, struct intent, intents->len - 1));
     }
+    FOR_EACH (const struct setup_plan, setup, run->plan->setups)
+        FOR_EACH (const struct phase_plan, phase, setup->phases)
+            list_plots_elsewhere(run->plan, phase, intents);
 }
 
 /* Each set-up in turn may lower the size for all, so that the slowest decides. */
@@ -135,7 +153,8 @@ static bool lay_out_data(struct run *run, const struct run_listener *listener, G
     FOR_EACH (struct setup_plan, setup, run->plan->setups) {
         struct data_plan data = run->data;
 
-        if (!setup_needs_dataset(setup) || stop_requested())
+        if (!(setup_needs_dataset(setup) || (data.fill_limit_ns && setup_needs_trial(setup))) ||
+            stop_requested())
             continue;
         if (listener->progress)
             listener->progress("getting ready", setup->name, UINT64_MAX);

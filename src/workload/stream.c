@@ -155,10 +155,9 @@ static void sample_zeros(const struct desk *desk, struct counters *counters)
     }
 }
 
-static void collect(struct job *job, struct reading *reading)
+void tally_collect(struct tally *tally, struct reading *reading)
 {
     struct counters *counters = &reading->counters;
-    struct tally *tally = &job->tally;
     const uint64_t *bytes = tally->bytes;
 
     for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
@@ -229,7 +228,7 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
 
     meter_stop(workshop->meter, &reading->counters);
     for (unsigned i = 0; fine && i < jobs; i++) {
-        collect(stream->jobs[i], reading);
+        tally_collect(&stream->jobs[i]->tally, reading);
         if (dataset && !dataset_is_scratch(dataset))
             sample_zeros(workshop->desks->pdata[i], &reading->counters);
     }

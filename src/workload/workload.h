@@ -64,6 +64,8 @@ struct workload_type {
     void (*conclude)(struct phase *phase);
     /* Optional. What it will put into the target at most, for ON_DIRECTORY. */
     uint64_t (*room_bytes)(const struct setup_plan *setup, const struct phase_plan *phase);
+    /* Optional. What one repeat writes to the target, for one that runs whole. */
+    uint64_t (*repeat_bytes)(const struct setup_plan *setup, const struct phase_plan *phase);
 };
 
 /* The table, ending in NULL. */
@@ -89,4 +91,4 @@ bool settle_filesystem(const struct target *target, struct counters *counters, G
 extern const struct workload_type workload_trim, workload_overhead, workload_seek, workload_zones;
 extern const struct workload_type workload_read, workload_write, workload_rewrite,
     workload_randread, workload_randwrite, workload_rw, workload_randrw, workload_fsync,
-    workload_command;
+    workload_bonnie, workload_postmark, workload_command;
