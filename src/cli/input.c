@@ -40,7 +40,7 @@ static bool read_all(int fd, const char *name, GString *text, GError **error)
                   format_size(MOST_INPUT_BYTES).text);
 }
 
-static GString *read_text(const char *path, const char *name, GError **error)
+GString *input_read_text(const char *path, const char *name, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     int fd =
@@ -81,7 +81,7 @@ static struct result *result_of_numbers(const struct arguments *arguments, const
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error)
 {
     const char *name = text_equal(path, "-") ? "stdin" : path;
-    g_autoptr(GString) text = read_text(path, name, error);
+    g_autoptr(GString) text = input_read_text(path, name, error);
 
     if (!text)
         return NULL;

@@ -4,6 +4,9 @@
 #include "cli/options.h"
 #include "model/result.h"
 
+/* A whole file, less any byte order mark. Errors call it `name`. */
+GString *input_read_text(const char *path, const char *name, GError **error);
+
 /* A result file or a column of numbers. "-" is standard input. */
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error);
 

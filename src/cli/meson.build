@@ -10,6 +10,7 @@ cli_sources += files(
   'run.c',
   'run_phases.c',
   'run_plan.c',
+  'run_postmark.c',
   'show.c',
   'substitute.c',
   'vary.c',

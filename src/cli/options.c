@@ -16,6 +16,8 @@
 const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_WORKLOAD] = {"workload", "LIST", "what to measure (default: a suite of 30 s at most)",
                          RUN, 'w', VARIES},
+    [OPTION_POSTMARK] = {"postmark", "FILE",
+                         "run a PostMark config; a TARGET overrides its location", RUN, VARIES},
     [OPTION_COMMAND] = {"command", "CMD", "time a shell command; repeat it to compare several", RUN,
                         VARIES},
     [OPTION_BS] = {"bs", "SIZE", "bytes in a request; k, m and g are binary", RUN, VARIES,

@@ -11,6 +11,7 @@ enum command {
 
 enum option {
     OPTION_WORKLOAD,
+    OPTION_POSTMARK,
     OPTION_COMMAND,
     OPTION_BS,
     OPTION_SIZE,

@@ -1,6 +1,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/run_plan.h"
+#include "cli/run_postmark.h"
 #include "cli/substitute.h"
 #include "workload/workload.h"
 
@@ -209,7 +210,8 @@ static bool check_options_apply(const struct arguments *arguments, const struct 
 
 bool wants_default_suite(const struct arguments *arguments)
 {
-    return !argument(arguments, OPTION_WORKLOAD) && !argument(arguments, OPTION_COMMAND);
+    return !argument(arguments, OPTION_WORKLOAD) && !argument(arguments, OPTION_POSTMARK) &&
+           !argument(arguments, OPTION_COMMAND);
 }
 
 bool phases_from_arguments(const struct arguments *arguments, json_t *values,
@@ -226,6 +228,9 @@ bool phases_from_arguments(const struct arguments *arguments, json_t *values,
     FOR_EACH (const char, list, arguments->given[OPTION_WORKLOAD])
         if (!add_named(list, &wishes, setup, error))
             return false;
-    return (!command || add_command(command, values, &wishes, setup, error)) &&
+    if (argument(arguments, OPTION_POSTMARK))
+        add_phase(setup, &workload_postmark, &wishes, 1);
+    return postmark_plan_phases(arguments, setup, error) &&
+           (!command || add_command(command, values, &wishes, setup, error)) &&
            check_options_apply(arguments, setup, error);
 }

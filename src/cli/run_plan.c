@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/run_postmark.h"
 #include "cli/substitute.h"
 #include "cli/vary.h"
 #include "workload/workload.h"
@@ -55,6 +56,10 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
     }
 
     g_autofree char *target = substitute_plainly(pattern, values);
+
+    if (!postmark_choose_target(arguments, &target, error))
+        return false;
+
     g_autofree char *absolute = g_canonicalize_filename(target, NULL);
     g_autofree char *name =
         setup_name(builder, builder->arguments->operands->len ? target : absolute, combination);

@@ -1,4 +1,5 @@
 sources += files(
   'fields.c',
   'numbers.c',
+  'postmark.c',
 )

@@ -5,6 +5,7 @@ sources += files(
   'outcome.c',
   'pairing.c',
   'plan.c',
+  'postmark.c',
   'record.c',
   'result.c',
   'result_read.c',

@@ -1,4 +1,5 @@
 sources += files(
+  'bonnie.c',
   'details.c',
   'document.c',
   'figures.c',
@@ -6,6 +7,7 @@ sources += files(
   'headline.c',
   'method.c',
   'particulars.c',
+  'postmark.c',
   'report.c',
   'samples.c',
   'terminal.c',

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/list.h"
+#include "report/classics.h"
 #include "report/sections.h"
 
 struct document *report_build(const struct result *result, bool verbose)
@@ -13,6 +14,8 @@ struct document *report_build(const struct result *result, bool verbose)
                      result->stopped_by ? result->stopped_by : "");
     report_headline(&report);
     report_figures(&report);
+    report_bonnie(&report);
+    report_postmark(&report);
     FOR_EACH (const struct setup, setup, result->setups)
         FOR_EACH (const struct phase, phase, setup->phases)
             report_particulars(&report, setup, phase);

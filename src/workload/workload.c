@@ -6,13 +6,10 @@
 #include <unistd.h>
 
 const struct workload_type *const workload_types[] = {
-    &workload_read,      &workload_write,
-    &workload_rewrite,   &workload_randread,
-    &workload_randwrite, &workload_rw,
-    &workload_randrw,    &workload_fsync,
-    &workload_trim,      &workload_overhead,
-    &workload_seek,      &workload_zones,
-    &workload_command,   NULL,
+    &workload_read,      &workload_write,    &workload_rewrite, &workload_randread,
+    &workload_randwrite, &workload_rw,       &workload_randrw,  &workload_fsync,
+    &workload_trim,      &workload_overhead, &workload_seek,    &workload_zones,
+    &workload_bonnie,    &workload_postmark, &workload_command, NULL,
 };
 
 const struct workload_type *workload_find(const char *name, GError **error)
