@@ -1,6 +1,5 @@
 /* bonnie++'s parts on names: many empty files in one directory, created, looked at and deleted. */
 #include "base/random.h"
-#include "os/signals.h"
 #include "workload/bonnie.h"
 
 #include <fcntl.h>

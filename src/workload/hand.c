@@ -3,7 +3,6 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "os/machine.h"
-#include "os/signals.h"
 #include "workload/stream.h"
 
 #include <errno.h>
@@ -61,35 +60,29 @@ void hands_collect(const GPtrArray *hands, struct reading *reading)
 }
 
 /* A short write is followed by another, which finishes it or tells the cause. */
-bool file_put(const struct open_file *file, const char *data, size_t bytes, GError **error)
+bool file_finish_put(const struct open_file *file, const char *data, size_t bytes, int64_t done,
+                     GError **error)
 {
-    do {
-        ssize_t done = write(file->fd, data, bytes);
-
-        if (G_UNLIKELY(stop_requested()))
-            return interrupted(error);
-        if (G_UNLIKELY(done < 0 || (done == 0 && bytes > 0))) {
-            errno = done < 0 ? errno : ENOSPC;
-            return tree_failed(file->tree, "write", file->name, error);
-        }
+    while (done > 0 && (size_t)done < bytes && !stop_requested()) {
         data += done;
         bytes -= (size_t)done;
-    } while (bytes > 0);
-    return true;
+        done = call_write(file->fd, data, bytes);
+    }
+    if (stop_requested())
+        return interrupted(error);
+    errno = done < 0 ? (int)-done : ENOSPC;
+    return done == (int64_t)bytes || tree_failed(file->tree, "write", file->name, error);
 }
 
-bool file_get(const struct open_file *file, char *buffer, size_t asked, size_t expected,
-              GError **error)
+bool file_get_failed(const struct open_file *file, size_t expected, int64_t done, GError **error)
 {
-    ssize_t done = read(file->fd, buffer, asked);
-
-    if (G_UNLIKELY(stop_requested()))
+    if (stop_requested())
         return interrupted(error);
-    if (G_UNLIKELY(done < 0))
-        return tree_failed(file->tree, "read", file->name, error);
-    return (size_t)done == expected ||
-           fail(error, "%s: a read of scratch file '%s' gave %zd bytes where %zu were written",
-                file->tree->parent->name, file->name, done, expected);
+    if (done >= 0)
+        return fail(error, "%s: a read of scratch file '%s' gave %zu bytes where %zu were written",
+                    file->tree->parent->name, file->name, (size_t)done, expected);
+    errno = (int)-done;
+    return tree_failed(file->tree, "read", file->name, error);
 }
 
 bool file_open(struct open_file *file, int flags, GError **error)

@@ -1,6 +1,8 @@
 /* One thread of a workload that makes its own system calls: its buffer, its data and its tally. */
 #pragma once
 
+#include "os/call.h"
+#include "os/signals.h"
 #include "workload/plot.h"
 #include "workload/workload.h"
 
@@ -57,11 +59,29 @@ static inline void hand_refill(struct hand *hand, size_t bytes)
     data_fill(hand->buffer, bytes, hand->stamp);
 }
 
-/* Each works at the file's own position, and fails once a signal has come. */
-bool file_put(const struct open_file *file, const char *data, size_t bytes, GError **error);
-/* Asks for `asked` bytes, and fails unless `expected` come. */
-bool file_get(const struct open_file *file, char *buffer, size_t asked, size_t expected,
-              GError **error);
+/* What file_put and file_get do about a signal, or a call that returned `done` and fell short. */
+bool file_finish_put(const struct open_file *file, const char *data, size_t bytes, int64_t done,
+                     GError **error);
+bool file_get_failed(const struct open_file *file, size_t expected, int64_t done, GError **error);
+
+/* This and the next work at the file's own position, and fail once a signal has come. */
+static inline bool file_put(const struct open_file *file, const char *data, size_t bytes,
+                            GError **error)
+{
+    int64_t done = call_write(file->fd, data, bytes);
+
+    return G_LIKELY(done == (int64_t)bytes && !stop_requested()) ||
+           file_finish_put(file, data, bytes, done, error);
+}
+
+static inline bool file_get(const struct open_file *file, char *buffer, size_t asked,
+                            size_t expected, GError **error)
+{
+    int64_t done = call_read(file->fd, buffer, asked);
+
+    return G_LIKELY(done == (int64_t)expected && !stop_requested()) ||
+           file_get_failed(file, expected, done, error);
+}
 
 bool file_open(struct open_file *file, int flags, GError **error);
 /* Returns `fine`, unless closing fails. */

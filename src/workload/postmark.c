@@ -1,6 +1,5 @@
 /* PostMark: a pool of small files that is created, put through transactions and deleted. */
 #include "base/list.h"
-#include "os/signals.h"
 #include "workload/postmark_step.h"
 
 #include <sys/stat.h>

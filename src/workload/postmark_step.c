@@ -1,12 +1,11 @@
 #include "workload/postmark_step.h"
 
-#include "os/signals.h"
-
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define STOCK_BYTES (16U * 1024)
 #define NAME_BYTES sizeof "s4294967295/4294967295"
 
 /* One step's reads or writes. */
@@ -17,12 +16,15 @@ struct transfer {
     uint32_t block_bytes; /* as configured */
     uint32_t stdio_bytes;
     uint32_t done;
+    uint32_t made_from; /* the stretch for which the hand's buffer holds data */
+    uint32_t made_to;
 };
 
 size_t step_buffer_bytes(const struct postmark_config *config)
 {
-    return (size_t)MAX(MIN(MAX(config->read_block, config->write_block), config->size_high),
-                       BUFSIZ);
+    int block = MIN(MAX(config->read_block, config->write_block), config->size_high);
+
+    return MAX((size_t)block, MAX(STOCK_BYTES, BUFSIZ));
 }
 
 uint32_t step_stdio_bytes(const struct tree *tree)
@@ -38,14 +40,25 @@ uint32_t step_stdio_bytes(const struct tree *tree)
                                                                : BUFSIZ;
 }
 
-static bool put(struct transfer *transfer, uint32_t bytes, GError **error)
+/* Data is made for several small writes at once, and none of it is written twice. */
+static inline __attribute__((always_inline)) bool put(struct transfer *transfer, uint32_t bytes,
+                                                      GError **error)
 {
-    hand_refill(transfer->hand, bytes);
+    if (transfer->done + bytes > transfer->made_to) {
+        uint32_t ahead = MIN(MAX(bytes, STOCK_BYTES), transfer->bytes - transfer->done);
+
+        hand_refill(transfer->hand, ahead);
+        transfer->made_from = transfer->done;
+        transfer->made_to = transfer->done + ahead;
+    }
+
+    const char *data = transfer->hand->buffer + (transfer->done - transfer->made_from);
+
     transfer->done += bytes;
-    return file_put(&transfer->file, transfer->hand->buffer, bytes, error);
+    return file_put(&transfer->file, data, bytes, error);
 }
 
-static bool get(struct transfer *transfer, uint32_t asked, GError **error)
+static inline bool get(struct transfer *transfer, uint32_t asked, GError **error)
 {
     uint32_t expected = MIN(asked, transfer->bytes - transfer->done);
 
