@@ -33,6 +33,25 @@ static const GPtrArray *runs_in(const char *path, GError **error)
     return runs;
 }
 
+static const char *path_of(const GPtrArray *locations, guint index)
+{
+    return ((const struct postmark_location *)locations->pdata[index])->path;
+}
+
+/* Here the line is still known. A hook may yet make the directory, and the run checks again. */
+static bool check_locations(const struct arguments *arguments, const GPtrArray *runs,
+                            GError **error)
+{
+    if (argument(arguments, OPTION_SETUP) || argument(arguments, OPTION_PREPARE))
+        return true;
+    FOR_EACH (const struct postmark_run, run, runs)
+        FOR_EACH (const struct postmark_location, location, run->locations)
+            if (location->place && !g_file_test(location->path, G_FILE_TEST_IS_DIR))
+                return refuse(error, "%s: there is no directory %s; a TARGET overrides it",
+                              location->place, location->path);
+    return true;
+}
+
 bool postmark_choose_target(const struct arguments *arguments, char **target, GError **error)
 {
     const char *path = argument(arguments, OPTION_POSTMARK);
@@ -42,10 +61,10 @@ bool postmark_choose_target(const struct arguments *arguments, char **target, GE
 
     const GPtrArray *runs = runs_in(path, error);
 
-    if (!runs)
+    if (!runs || !check_locations(arguments, runs, error))
         return false;
     g_free(*target);
-    *target = g_strdup(((struct postmark_run *)runs->pdata[0])->locations->pdata[0]);
+    *target = g_strdup(path_of(((struct postmark_run *)runs->pdata[0])->locations, 0));
     return true;
 }
 
@@ -55,9 +74,9 @@ static void plan_run(const struct setup_plan *setup, struct phase_plan *phase,
 {
     postmark_config_save(config, phase->config);
     for (unsigned i = 0; i < config->location_count; i++) {
-        bool elsewhere = locations && !text_equal(locations->pdata[i], setup->target);
+        bool elsewhere = locations && !text_equal(path_of(locations, i), setup->target);
 
-        phase_add_plot(phase, elsewhere ? locations->pdata[i] : NULL);
+        phase_add_plot(phase, elsewhere ? path_of(locations, i) : NULL);
     }
     script_forecast(config, phase->load.jobs, phase->plots);
 }

@@ -150,12 +150,31 @@ static bool set_report(struct reader *reader, const struct verb *verb, struct sp
     return take_choice(rest, verb, "verbose", "terse", &verbose, error);
 }
 
+static void location_free(struct postmark_location *location)
+{
+    g_free(location->path);
+    g_free(location->place);
+    g_free(location);
+}
+
+static void add_location(GPtrArray *locations, const char *path, const char *place)
+{
+    struct postmark_location location = {g_strdup(path), g_strdup(place)};
+
+    g_ptr_array_add(locations, g_memdup2(&location, sizeof location));
+}
+
+static gboolean has_path(const void *location, const void *path)
+{
+    return text_equal(((const struct postmark_location *)location)->path, path);
+}
+
 static bool drop_location(struct reader *reader, const char *path, GError **error)
 {
     int *weights = reader->config.weights;
     guint index;
 
-    if (!g_ptr_array_find_with_equal_func(reader->locations, path, g_str_equal, &index))
+    if (!g_ptr_array_find_with_equal_func(reader->locations, path, has_path, &index))
         return refuse(error, "there is no location '%s' to take away", path);
     g_ptr_array_remove_index(reader->locations, index);
     memmove(weights + index, weights + index + 1,
@@ -189,7 +208,7 @@ static bool set_location(struct reader *reader, const struct verb *verb, struct 
         !take_number(rest, "a location's weight", 1, MOST_WEIGHT, &weight, error))
         return false;
     reader->config.weights[reader->locations->len] = weight;
-    g_ptr_array_add(reader->locations, g_strdup(path));
+    add_location(reader->locations, path, reader->place);
     return true;
 }
 
@@ -203,11 +222,11 @@ static void add_run(struct reader *reader)
 {
     struct postmark_run *run = g_new(struct postmark_run, 1);
 
-    *run = (struct postmark_run){reader->config, LIST_OF(g_free)};
-    FOR_EACH (const char, path, reader->locations)
-        g_ptr_array_add(run->locations, g_strdup(path));
+    *run = (struct postmark_run){reader->config, LIST_OF(location_free)};
+    FOR_EACH (const struct postmark_location, location, reader->locations)
+        add_location(run->locations, location->path, location->place);
     if (run->locations->len == 0)
-        g_ptr_array_add(run->locations, g_strdup("."));
+        add_location(run->locations, ".", NULL);
     run->config.location_count = run->locations->len;
     g_ptr_array_add(reader->runs, run);
 }
@@ -326,7 +345,7 @@ static bool refuse_command(struct span line, GError **error)
     g_autofree char *quoted = quote(line);
     const char *nearest = span_length(name) < LONGEST_QUOTE ? text_nearest(typed, names) : NULL;
 
-    if (nearest && strlen(nearest) > 1)
+    if (nearest && strlen(nearest) > 1 && !text_equal(typed, "set"))
         return refuse(error, "%s is no PostMark command; did you mean '%s'?", quoted, nearest);
     return refuse(error, "%s is no PostMark command", quoted);
 }
@@ -394,7 +413,7 @@ GPtrArray *postmark_read(const char *path, postmark_loader *load, GPtrArray *rem
                          GError **error)
 {
     g_autoptr(GPtrArray) runs = LIST_OF(run_free);
-    g_autoptr(GPtrArray) locations = LIST_OF(g_free);
+    g_autoptr(GPtrArray) locations = LIST_OF(location_free);
     struct reader reader = {load, remarks, runs, postmark_defaults, locations};
 
     if (!read_file(&reader, path, error))

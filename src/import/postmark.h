@@ -3,9 +3,14 @@
 
 #include "model/postmark.h"
 
+struct postmark_location {
+    char *path;
+    char *place; /* "FILE:LINE"; NULL for the default, which is "." */
+};
+
 struct postmark_run {
     struct postmark_config config;
-    GPtrArray *locations; /* one path for each of the config's; "." where it sets none */
+    GPtrArray *locations; /* one for each of the config's weights */
 };
 
 /* Hands over the text of the config, or of a file that it loads. */

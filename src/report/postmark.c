@@ -55,7 +55,7 @@ static void report_phase(const struct report *report, const struct phase *like)
                          work);
         g_free(told);
         told = g_steal_pointer(&work);
-        document_add(report->document, BLOCK_DETAIL, "%s%s%s, and then %s for the final flush",
+        document_add(report->document, BLOCK_DETAIL, "%s%s%s, and then %s for the final flush.",
                      alone ? "It took " : setup->name, alone ? "" : ": ",
                      format_figure(phase, METRIC_REAL_S).text,
                      format_figure(phase, METRIC_WRITEBACK_S).text);

@@ -159,6 +159,8 @@ def test_a_pasted_session_is_read(tool, tmp_path, config):
     ("set bias read 11", "from -1 to 10"),
     ("set buffering no", "'true' or 'false'"),
     ("set location a heavy", "weight"),
+    ("set location nowhere", "no directory nowhere"),
+    ("set location test.pm", "no directory test.pm"),
     ("set location -z", "no location 'z'"),
     ("set location a1#2", "may start a comment"),
     ("load missing.pm", "missing.pm: No such file"),
@@ -178,6 +180,12 @@ def test_a_dry_run_names_each_location_and_touches_none(tool, tmp_path, config):
     assert before == [(tmp_path / name).stat().st_mtime_ns for name in "abc"]
 
 
+def test_a_hook_may_make_the_location(tool, config):
+    name = config(SMALL + "set location a; set location +late")
+    tool("run", "--postmark", name, "--runs", 2, "--prepare", "mkdir late", "--cleanup", "rmdir late")
+    assert "late" in tool.refuses("run", "--postmark", name, "--prepare", "true")
+
+
 def test_files_at_a_location_are_left_alone(tool, tmp_path, config):
     (tmp_path / "a" / "1").write_text("precious")
     tool("run", "--postmark", config(SMALL + "set location a"), "--runs", 1)
@@ -188,9 +196,7 @@ def test_every_location_is_checked_before_the_run(tool, config, disks):
     small = disks.mount("tmpfs", "-t", "tmpfs", "-o", "size=1m,nr_inodes=200")
     for commands, cause in ((f"set location +{small}", "of free space"),
                             (f"set location +{small}; set size 1; set number 100; "
-                             "set transactions 900; set bias create 10; set location -a", "inodes"),
-                            ("set location +nowhere", "nowhere"),
-                            ("set location +test.pm", "Not a directory")):
+                             "set transactions 900; set bias create 10; set location -a", "inodes")):
         assert cause in tool.refuses("run", "--postmark", config(f"set location a; {commands}"))
 
 
