@@ -26,6 +26,8 @@ static void add_figure_words(const struct report *report, const struct phase *ph
     else if (phase->primary == METRIC_REAL_S && facts_text(phase->params, "command"))
         g_ptr_array_add(words, g_strdup_printf("'%s' takes %s",
                                                facts_text(phase->params, "command"), figure.text));
+    else if (phase->primary == METRIC_REAL_S)
+        g_ptr_array_add(words, g_strdup_printf("%s takes %s", title, figure.text));
     else if (metric_types[phase->primary].judgement == HIGHER_IS_BETTER)
         g_ptr_array_add(words, g_strdup_printf("%s at %s", title, figure.text));
     else if (is_known(phase_value(phase, phase->primary)))
