@@ -4,11 +4,12 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import harness, requests, verdicts
+from . import classics, harness, requests, verdicts
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
     **verdicts.BENCHMARKS,
+    **classics.BENCHMARKS,
 }
 
 
