@@ -29,8 +29,10 @@ def usage_of(*words: object) -> Figures:
     """Of the whole process, from its start to its end."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     subprocess.run([str(word) for word in words], check=True, capture_output=True, input=b"")
-    return {"real": time.perf_counter() - start,
-            "user": resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before.ru_utime}
+    return {
+        "real": time.perf_counter() - start,
+        "user": resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before.ru_utime,
+    }
 
 
 @contextlib.contextmanager
@@ -45,11 +47,18 @@ def postmark_config(directory: pathlib.Path, settings: str) -> Iterator[pathlib.
 def postmark_cpu(directory: pathlib.Path) -> None:
     for title, settings in POSTMARK_CONFIGS.items():
         with postmark_config(directory, settings) as config:
-            medians = alternate({
-                "ours": lambda: usage_of(IOVERDICT, "run", "--postmark", config, "--runs", 1),
-                "peer": lambda: usage_of("postmark", config)})
-        row(f"postmark, {title}: user CPU, s", medians["ours"]["user"], medians["peer"]["user"],
-            at_most=0.5)
+            medians = alternate(
+                {
+                    "ours": lambda: usage_of(IOVERDICT, "run", "--postmark", config, "--runs", 1),
+                    "peer": lambda: usage_of("postmark", config),
+                }
+            )
+        row(
+            f"postmark, {title}: user CPU, s",
+            medians["ours"]["user"],
+            medians["peer"]["user"],
+            at_most=0.5,
+        )
         row("  real time, s", medians["ours"]["real"], medians["peer"]["real"])
 
 
@@ -62,11 +71,15 @@ def postmark_memory(directory: pathlib.Path) -> None:
     """POSTMARK_FILES=10000000 needs that many inodes and 40 GiB in the build directory."""
     files = int(os.environ.get("POSTMARK_FILES", "200000"))
     config = directory / "postmark.conf"
-    config.write_text(f"set location {directory}\nset number {files}\nset size 1 2\n"
-                      "set subdirectories 100\nrun\nquit\n")
-    row(f"postmark, {files} files: peak memory, bytes",
+    config.write_text(
+        f"set location {directory}\nset number {files}\nset size 1 2\n"
+        "set subdirectories 100\nrun\nquit\n"
+    )
+    row(
+        f"postmark, {files} files: peak memory, bytes",
         peak_bytes_of(directory, IOVERDICT, "run", "--postmark", config, "--runs", 1),
-        peak_bytes_of(directory, "postmark", config))
+        peak_bytes_of(directory, "postmark", config),
+    )
 
 
 @contextlib.contextmanager
@@ -80,8 +93,15 @@ def throttled_disk(directory: pathlib.Path) -> Iterator[tuple[pathlib.Path, list
         image.flush()
         loop = output_of("losetup", "--find", "--show", image.name).strip()
         undo.callback(output_of, "losetup", "-d", loop)
-        output_of("mkfs.ext4", "-q", "-b", 4096, "-E",
-                  "nodiscard,lazy_itable_init=0,lazy_journal_init=0", loop)
+        output_of(
+            "mkfs.ext4",
+            "-q",
+            "-b",
+            4096,
+            "-E",
+            "nodiscard,lazy_itable_init=0,lazy_journal_init=0",
+            loop,
+        )
         output_of("mount", loop, point)
         undo.callback(output_of, "umount", point)
         device = os.stat(loop).st_rdev
@@ -99,26 +119,68 @@ def bonnie_blocks(directory: pathlib.Path) -> None:
         print("bonnie: skipped; it needs root and the blkio controller of cgroup v1")
         return
     evictor = directory / "evict.so"
-    output_of("cc", "-shared", "-fPIC", "-o", evictor,
-              pathlib.Path(__file__).with_name("evict_after_fsync.c"))
+    output_of(
+        "cc",
+        "-shared",
+        "-fPIC",
+        "-o",
+        evictor,
+        pathlib.Path(__file__).with_name("evict_after_fsync.c"),
+    )
     with throttled_disk(directory) as (point, throttled):
+
         def ours() -> Figures:
-            result = json.loads(output_of(*throttled, IOVERDICT, "run", point, "-w", "bonnie",
-                                          "--size", f"{BONNIE_MIB}m", "--runs", 1, "--json"))
+            result = json.loads(
+                output_of(
+                    *throttled,
+                    IOVERDICT,
+                    "run",
+                    point,
+                    "-w",
+                    "bonnie",
+                    "--size",
+                    f"{BONNIE_MIB}m",
+                    "--runs",
+                    1,
+                    "--json",
+                )
+            )
             phases = {phase["name"]: phase for phase in result["setups"][0]["phases"]}
-            return {part: phases[f"bonnie/{part}"]["metrics"]["bytes_per_s"]["value"]
-                    for part in BONNIE_COLUMNS}
+            return {
+                part: phases[f"bonnie/{part}"]["metrics"]["bytes_per_s"]["value"]
+                for part in BONNIE_COLUMNS
+            }
 
         def peer() -> Figures:
-            fields = output_of(*throttled, "env", f"LD_PRELOAD={evictor}", "bonnie++", "-q", "-f",
-                               "-n", 0, "-u", "root", "-d", point, "-s", BONNIE_MIB, "-r", 0
-                               ).split(",")
+            fields = output_of(
+                *throttled,
+                "env",
+                f"LD_PRELOAD={evictor}",
+                "bonnie++",
+                "-q",
+                "-f",
+                "-n",
+                0,
+                "-u",
+                "root",
+                "-d",
+                point,
+                "-s",
+                BONNIE_MIB,
+                "-r",
+                0,
+            ).split(",")
             return {part: 1024 * float(fields[column]) for part, column in BONNIE_COLUMNS.items()}
 
         medians = alternate({"ours": ours, "peer": peer})
     for part in BONNIE_COLUMNS:
-        row(f"bonnie {part} at 40 MiB/s, bytes/s", medians["ours"][part], medians["peer"][part],
-            at_least=0.95, at_most=1.05)
+        row(
+            f"bonnie {part} at 40 MiB/s, bytes/s",
+            medians["ours"][part],
+            medians["peer"][part],
+            at_least=0.95,
+            at_most=1.05,
+        )
 
 
 BENCHMARKS = {"postmark": postmark_cpu, "postmark-memory": postmark_memory, "bonnie": bonnie_blocks}

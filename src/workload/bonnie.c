@@ -1,7 +1,6 @@
 /* bonnie's six figures on one file, and bonnie++'s six on many. */
 #include "workload/bonnie.h"
 
-
 /* The other parts grow with the size, which is smaller on a slow device. */
 #define SIZE_PER_CHARACTER (4 * KIB)
 #define SIZE_PER_SEEK (256 * KIB)

@@ -32,6 +32,7 @@ struct postmark {
     GPtrArray *hands;
     struct batch_of_steps *batches; /* one for each hand */
     struct location locations[POSTMARK_MOST_LOCATIONS];
+    struct block_stack *devices; /* under all locations */
     atomic_bool failed;
 };
 
@@ -48,15 +49,26 @@ static bool make_subdirectories(const struct tree *tree, int count, GError **err
 
 static bool make_locations(struct postmark *postmark, GError **error)
 {
-    FOR_EACH (const struct plot, plot, postmark->site->phase->plots) {
-        struct location *location = &postmark->locations[plot_index];
+    for (unsigned i = 0; i < postmark->config.location_count; i++) {
+        const struct plot *plot = postmark->site->phase->plots->pdata[i];
+        struct location *location = &postmark->locations[i];
 
         location->tree = tree_new(postmark->site->target, plot->directory, error);
         if (!location->tree ||
             !make_subdirectories(location->tree, postmark->config.subdirectories, error))
             return false;
         location->stdio_bytes = step_stdio_bytes(location->tree);
+        FOR_EACH (const char, device, location->tree->parent->stack->tops)
+            block_stack_add(postmark->devices, device);
     }
+    return true;
+}
+
+static bool is_first_on_its_filesystem(const struct location *locations, unsigned index)
+{
+    for (unsigned i = 0; i < index; i++)
+        if (locations[i].tree->filesystem == locations[index].tree->filesystem)
+            return false;
     return true;
 }
 
@@ -65,20 +77,10 @@ static bool write_back(const struct postmark *postmark, struct counters *counter
     if (stop_requested())
         return interrupted(error);
     for (unsigned i = 0; i < postmark->config.location_count; i++)
-        if (!settle_filesystem(postmark->locations[i].tree->parent, counters, error))
+        if (is_first_on_its_filesystem(postmark->locations, i) &&
+            !settle_filesystem(postmark->locations[i].tree->parent, counters, error))
             return false;
     return true;
-}
-
-/* One device's counters would tell only a part of it, and the notes would draw on that. */
-static const struct block_stack *watched_devices(const struct postmark *postmark)
-{
-    const struct tree *first = postmark->locations[0].tree;
-
-    for (unsigned i = 1; i < postmark->config.location_count; i++)
-        if (postmark->locations[i].tree->filesystem != first->filesystem)
-            return NULL;
-    return first->parent->stack;
 }
 
 /* Counts the files or transactions in `dealt`. False once the act has no more. */
@@ -143,7 +145,7 @@ static bool play_act(struct postmark *postmark, enum script_act act, struct outc
 
     for (size_t i = 0; i < G_N_ELEMENTS(file_counts); i++)
         hands_prepare(postmark->hands, 1U << file_counts[i].kind);
-    meter_start(workshop->meter, watched_devices(postmark), false);
+    meter_start(workshop->meter, postmark->devices, false);
     for (bool more = true; fine && more;) {
         more = deal(postmark, act, &dealt);
         fine = crew_run(workshop->crew, postmark->hands->len, work_off_batch, postmark, error);
@@ -169,31 +171,23 @@ static bool play(struct postmark *postmark, struct outcome *outcome, GError **er
         if (!play_act(postmark, act, outcome, error))
             return false;
     reading_is_one_repeat(whole);
-    if (!write_back(postmark, &whole->counters, error))
-        return false;
-    if (!watched_devices(postmark))
-        whole->counters.of[COUNTER_SETTLE_BYTES] = NAN;
-    return true;
+    return write_back(postmark, &whole->counters, error);
 }
 
 /* Nothing outlasts a repeat, so set-ups that wait their turn hold neither memory nor files. */
-static bool run(void *site, struct slice_limit limit, struct outcome *outcome, GError **error)
+static bool run(void *state, struct slice_limit limit, struct outcome *outcome, GError **error)
 {
-    struct postmark postmark = {site};
-    unsigned jobs = postmark.site->phase->load.jobs;
-
-    (void)limit;
-    postmark.config = postmark_config_load(postmark.site->phase->config);
-
-    g_autoptr(script_t) script = postmark.script = script_new(&postmark.config);
+    const struct site *site = state;
+    struct postmark_config config = postmark_config_load(site->phase->config);
+    unsigned jobs = site->phase->load.jobs;
+    g_autoptr(script_t) script = script_new(&config);
+    g_autoptr(GPtrArray) hands = hands_new(site->workshop, jobs, step_buffer_bytes(&config), error);
     g_autofree struct batch_of_steps *batches = g_new0(struct batch_of_steps, jobs);
-    g_autoptr(GPtrArray) hands = postmark.hands =
-        hands_new(postmark.site->workshop, jobs, step_buffer_bytes(&postmark.config), error);
-
-    postmark.batches = batches;
-
+    g_autoptr(block_stack_t) devices = block_stack_new();
+    struct postmark postmark = {site, config, script, hands, batches, .devices = devices};
     bool fine = hands && (script || interrupted(error)) && play(&postmark, outcome, error);
 
+    (void)limit;
     for (unsigned i = 0; i < postmark.config.location_count; i++)
         g_clear_pointer(&postmark.locations[i].tree, tree_free);
     return fine;

@@ -42,9 +42,9 @@ struct script *script_new(const struct postmark_config *config)
     script->config = *config;
     script->slot_count = 2 * (uint32_t)config->number;
     script->used = g_new0(uint64_t, script->slot_count / WORD_BITS + 1);
-    script->files = g_new(struct file, script->slot_count);
+    script->files = g_new0(struct file, script->slot_count);
     if (config->location_count * script_subdirectories(config) > 1)
-        script->folders = g_new(uint32_t, script->slot_count);
+        script->folders = g_new0(uint32_t, script->slot_count);
     for (unsigned i = 0; i < config->location_count; i++)
         script->total_weight += (uint32_t)config->weights[i];
     script->generator = gsl_rng_alloc(gsl_rng_mt19937_1999);

@@ -8,8 +8,9 @@ import pytest
 from conftest import MIB, comparison_of, finding_ids, phase_of, value_of, wait_for
 
 DATA_PARTS = ["char-output", "block-output", "rewrite", "char-input", "block-input", "seeks"]
-NAME_PARTS = [f"{order}-{kind}" for order in ("seq", "random")
-              for kind in ("create", "stat", "delete")]
+NAME_PARTS = [
+    f"{order}-{kind}" for order in ("seq", "random") for kind in ("create", "stat", "delete")
+]
 ONCE = ["-w", "bonnie", "--runs", 1]
 
 
@@ -17,8 +18,9 @@ def part_of(result, name, setup=0):
     return phase_of(result, f"bonnie/{name}", setup)
 
 
-@pytest.mark.parametrize("kind, options", [("ext4", []), ("xfs", []),
-                                           ("btrfs", ["-o", "compress-force=zstd"])])
+@pytest.mark.parametrize(
+    "kind, options", [("ext4", []), ("xfs", []), ("btrfs", ["-o", "compress-force=zstd"])]
+)
 def test_every_byte_passes_the_device_while_the_clock_runs(tool, disks, kind, options):
     point, loop = disks.filesystem(kind, *options)
     before = loop.counters()
@@ -36,14 +38,24 @@ def test_every_byte_passes_the_device_while_the_clock_runs(tool, disks, kind, op
 
 
 def test_the_counts_are_the_calls_that_were_made(tool, tmp_path):
-    traced = tool.unsanitized("strace", "-ff", "-s0", "-y", "-o", "trace", "--seccomp-bpf", "-e",
-                              "trace=lseek,openat,newfstatat,unlinkat")
+    traced = tool.unsanitized(
+        "strace",
+        "-ff",
+        "-s0",
+        "-y",
+        "-o",
+        "trace",
+        "--seccomp-bpf",
+        "-e",
+        "trace=lseek,openat,newfstatat,unlinkat",
+    )
     result = traced.json("run", *ONCE, "--size", "4m", "--bs", "4k")
     trace = "".join(file.read_text() for file in tmp_path.glob("trace.*"))
     ops = {name: part_of(result, name)["totals"]["ops"] for name in DATA_PARTS + NAME_PARTS}
     created, looked_at, deleted = (
         re.findall(rf'{call}\(\d+<[^>]*\.ioverdict-[^>]*>, "(\w{{11,}})"', trace)
-        for call in ("openat", "newfstatat", "unlinkat"))
+        for call in ("openat", "newfstatat", "unlinkat")
+    )
     assert sorted(created) == sorted(looked_at) == sorted(deleted)
     assert [ops[name] for name in NAME_PARTS] == [len(created) / 2] * 6
     assert len({tuple(names[-20:]) for names in (created, looked_at, deleted)}) == 3
@@ -51,15 +63,19 @@ def test_the_counts_are_the_calls_that_were_made(tool, tmp_path):
     rewritten_seeks = sum(part_of(result, "seeks")["histograms"]["rewrite"]["counts"])
     assert rewritten_seeks == pytest.approx(ops["seeks"] / 10, abs=1)
     assert len(re.findall(r"lseek\(\d+<[^>]*/blocks>", trace)) == (
-        ops["rewrite"] + ops["seeks"] + rewritten_seeks)
+        ops["rewrite"] + ops["seeks"] + rewritten_seeks
+    )
     assert sum("/blocks>" in file.read_text() for file in tmp_path.glob("trace.*")) > 1
 
 
 def test_the_familiar_rows_hold_the_saved_figures(tool):
     report = tool("run", *ONCE, "--size", "2m", "-o", "result.json").stdout
     result = tool.json("show", "result.json")
-    rows = [report.splitlines()[i + 1].split() for i, line in enumerate(report.splitlines())
-            if "%CP" in line]
+    rows = [
+        report.splitlines()[i + 1].split()
+        for i, line in enumerate(report.splitlines())
+        if "%CP" in line
+    ]
     assert max(map(len, report.splitlines())) <= 80
     assert [row[0] for row in rows] == ["2", "1024"]
     cells = rows[0][1:] + rows[1][1:]
@@ -70,7 +86,8 @@ def test_the_familiar_rows_hold_the_saved_figures(tool):
         shown = float(rate.rstrip("M")) * (1024 if rate.endswith("M") else 1)
         assert shown == pytest.approx(amount / totals["seconds"], rel=0.01)
         assert float(percent) == pytest.approx(
-            totals["process_cpu_ns"] / 1e7 / totals["seconds"], abs=0.51)
+            totals["process_cpu_ns"] / 1e7 / totals["seconds"], abs=0.51
+        )
         assert value_of(part, "latency_p99_ns") > 0
 
 
@@ -78,7 +95,9 @@ def test_set_ups_do_the_same_work_at_the_size_that_fits_all(tool, disks):
     points = [disks.mount("tmpfs", "-t", "tmpfs", "-o", f"size={mib}m") for mib in (200, 20)]
     result = tool.json("run", *points, "-w", "bonnie", "--runs", 2)
     for name in DATA_PARTS + NAME_PARTS:
-        assert part_of(result, name, 0)["totals"]["ops"] == part_of(result, name, 1)["totals"]["ops"]
+        assert (
+            part_of(result, name, 0)["totals"]["ops"] == part_of(result, name, 1)["totals"]["ops"]
+        )
     assert part_of(result, "block-output")["totals"]["bytes"] <= 10 * MIB
     assert comparison_of(result, "bytes_per_s", "bonnie/block-input")["ratio"] > 0
     assert "cached" in finding_ids(result)

@@ -8,11 +8,19 @@ import pytest
 
 from conftest import MIB, finding_ids, phase_of, shell, value_of, wait_for
 
-TOTALS = ["files_created", "files_read", "files_appended", "files_deleted", "bytes_read",
-          "bytes_written"]
+TOTALS = [
+    "files_created",
+    "files_read",
+    "files_appended",
+    "files_deleted",
+    "bytes_read",
+    "bytes_written",
+]
 TRACE = ["strace", "-s0", "-y", "-e", "trace=openat,read,write,unlink,unlinkat", "-o"]
-CALL = re.compile(r'(?P<call>\w+)\((?:\w+<(?P<fd>[^>]*)>, )?"(?P<name>[^"]*)"\.*(?:, )?'
-                  r'(?P<rest>[^,)]*).* = (?P<result>\d+)')
+CALL = re.compile(
+    r'(?P<call>\w+)\((?:\w+<(?P<fd>[^>]*)>, )?"(?P<name>[^"]*)"\.*(?:, )?'
+    r"(?P<rest>[^,)]*).* = (?P<result>\d+)"
+)
 SMALL = "set number 40; set transactions 150; "
 CONFIGS = {
     "defaults": "",
@@ -30,7 +38,7 @@ CONFIGS = {
     "one subdirectory": SMALL + "set subdirectories 1",
     "weights": SMALL + "set location a 2; set location +b 5; set location +c; set subdirectories 3",
     "location taken away": SMALL + "set location +a; set location +b 2; set location +c 3; "
-                                   "set location -b",
+    "set location -b",
     "unbuffered": SMALL + "set buffering false; set read 1000; set write 3000",
     "unbuffered, whole blocks": SMALL + "set buffering false; set size 2048",
     "large blocks": SMALL + "set size 100 90000; set read 10000; set write 20000",
@@ -49,6 +57,7 @@ def config(tmp_path):
     def write(commands, name="test.pm"):
         (tmp_path / name).write_text(commands.replace("; ", "\n") + "\n")
         return name
+
     return write
 
 
@@ -60,9 +69,14 @@ def calls_in(trace, root):
         path = re.sub(r"/\.ioverdict-[^/]*", "", path)
         if path.startswith(f"{root}/") and re.search(r"/\d+$", path):
             call = match["call"].removesuffix("at")
-            calls.append((call, path, "" if call == "unlink" else
-                          match["rest"].replace("|O_CLOEXEC", ""),
-                          int(match["result"]) if call in ("read", "write") else 0))
+            calls.append(
+                (
+                    call,
+                    path,
+                    "" if call == "unlink" else match["rest"].replace("|O_CLOEXEC", ""),
+                    int(match["result"]) if call in ("read", "write") else 0,
+                )
+            )
     return calls
 
 
@@ -70,8 +84,13 @@ def totals_in(calls):
     totals = collections.Counter()
     for call, _, flags, moved in calls:
         if call == "open":
-            totals["files_appended" if "O_APPEND" in flags else
-                   "files_created" if "O_CREAT" in flags else "files_read"] += 1
+            totals[
+                "files_appended"
+                if "O_APPEND" in flags
+                else "files_created"
+                if "O_CREAT" in flags
+                else "files_read"
+            ] += 1
         totals["files_deleted"] += call == "unlink"
         totals["bytes_read" if call == "read" else "bytes_written"] += moved
     return {key: totals[key] for key in TOTALS}
@@ -103,15 +122,19 @@ def test_the_kernel_gets_what_the_original_sends(tool, tmp_path, config, command
 
 
 def test_totals_are_of_one_repeat_whatever_the_runs_jobs_and_target(tool, tmp_path, config):
-    name = config(CONFIGS["weights"] + "; set number 400; set transactions 2500; set size 1 900; run")
+    name = config(
+        CONFIGS["weights"] + "; set number 400; set transactions 2500; set size 1 900; run"
+    )
     expected = totals_in(original_calls(tmp_path, name))
     for directory in "abc":
         (tmp_path / directory).rmdir()
     result = tool.json("run", ".", "--postmark", name, "--runs", 3, "--vary", "jobs=1,3")
     for setup in (0, 1):
         whole = phase_of(result, "postmark", setup)
-        parts = [phase_of(result, f"postmark/{part}", setup)["totals"]
-                 for part in ("create", "transactions")]
+        parts = [
+            phase_of(result, f"postmark/{part}", setup)["totals"]
+            for part in ("create", "transactions")
+        ]
         assert totals_of(result, setup) == expected
         assert sum(part["bytes_written"] for part in parts) == expected["bytes_written"]
         assert whole["totals"]["seconds"] == pytest.approx(value_of(whole, "real_s"))
@@ -141,7 +164,8 @@ def test_a_pasted_session_is_read(tool, tmp_path, config):
     (tmp_path / "pasted.pm").write_bytes(
         b"\xef\xbb\xbf# mail server\r\npm> set numbers 30\r\n\r\npm>SET  Size\t10 20 # bytes\r\n"
         b"set report terse\r\nload more.pm\r\nshow settings.txt\r\nhelp\r\nrun report.txt\r\n"
-        b"quit\r\nnonsense")
+        b"quit\r\nnonsense"
+    )
     done = tool("run", "--postmark", "pasted.pm", "--runs", 1, "-o", "result.json")
     params = phase_of(tool.json("show", "result.json"), "postmark")["params"]
     assert [params[key] for key in ("number", "size_low", "size_high", "seed")] == [30, 10, 20, 9]
@@ -149,24 +173,27 @@ def test_a_pasted_session_is_read(tool, tmp_path, config):
     assert not list(tmp_path.glob("*.txt"))
 
 
-@pytest.mark.parametrize("line, cause", [
-    ("set numbr 5", "did you mean 'set number'"),
-    ("set number", "needs a whole number"),
-    ("set number 0", "not '0'"),
-    ("set number 99999999999999999999", "from 1 to 100000000"),
-    ("set number 10 000", "'000' is one word too many"),
-    ("set size 1k 20k", "not '1k'"),
-    ("set bias read 11", "from -1 to 10"),
-    ("set buffering no", "'true' or 'false'"),
-    ("set location a heavy", "weight"),
-    ("set location nowhere", "no directory nowhere"),
-    ("set location test.pm", "no directory test.pm"),
-    ("set location -z", "no location 'z'"),
-    ("set location a1#2", "may start a comment"),
-    ("load missing.pm", "missing.pm: No such file"),
-    ("load test.pm", "does one load itself"),
-    ("!touch escaped", "never run"),
-])
+@pytest.mark.parametrize(
+    "line, cause",
+    [
+        ("set numbr 5", "did you mean 'set number'"),
+        ("set number", "needs a whole number"),
+        ("set number 0", "not '0'"),
+        ("set number 99999999999999999999", "from 1 to 100000000"),
+        ("set number 10 000", "'000' is one word too many"),
+        ("set size 1k 20k", "not '1k'"),
+        ("set bias read 11", "from -1 to 10"),
+        ("set buffering no", "'true' or 'false'"),
+        ("set location a heavy", "weight"),
+        ("set location nowhere", "no directory nowhere"),
+        ("set location test.pm", "no directory test.pm"),
+        ("set location -z", "no location 'z'"),
+        ("set location a1#2", "may start a comment"),
+        ("load missing.pm", "missing.pm: No such file"),
+        ("load test.pm", "does one load itself"),
+        ("!touch escaped", "never run"),
+    ],
+)
 def test_a_bad_config_gives_file_line_and_cause(tool, tmp_path, config, line, cause):
     message = tool.refuses("run", "--postmark", config(f"set seed 1; {line}; run"))
     assert message.count("test.pm:2: ") == 1 and cause in " ".join(message.split())
@@ -182,7 +209,9 @@ def test_a_dry_run_names_each_location_and_touches_none(tool, tmp_path, config):
 
 def test_a_hook_may_make_the_location(tool, config):
     name = config(SMALL + "set location a; set location +late")
-    tool("run", "--postmark", name, "--runs", 2, "--prepare", "mkdir late", "--cleanup", "rmdir late")
+    tool(
+        "run", "--postmark", name, "--runs", 2, "--prepare", "mkdir late", "--cleanup", "rmdir late"
+    )
     assert "late" in tool.refuses("run", "--postmark", name, "--prepare", "true")
 
 
@@ -194,13 +223,18 @@ def test_files_at_a_location_are_left_alone(tool, tmp_path, config):
 
 def test_every_location_is_checked_before_the_run(tool, config, disks):
     small = disks.mount("tmpfs", "-t", "tmpfs", "-o", "size=1m,nr_inodes=200")
-    for commands, cause in ((f"set location +{small}", "of free space"),
-                            (f"set location +{small}; set size 1; set number 100; "
-                             "set transactions 900; set bias create 10; set location -a", "inodes")):
+    for commands, cause in (
+        (f"set location +{small}", "of free space"),
+        (
+            f"set location +{small}; set size 1; set number 100; "
+            "set transactions 900; set bias create 10; set location -a",
+            "inodes",
+        ),
+    ):
         assert cause in tool.refuses("run", "--postmark", config(f"set location a; {commands}"))
 
 
-def test_notes_follow_the_devices_own_counters(tool, disks):
+def test_notes_follow_the_devices_own_counters(tool, config, disks):
     point, loop = disks.filesystem(mib=64)
     before = loop.counters()
     result = tool.json("run", point, "-w", "postmark", "--runs", 1)
@@ -209,7 +243,19 @@ def test_notes_follow_the_devices_own_counters(tool, disks):
     assert {"cached", "unflushed"} <= finding_ids(result)
     assert value_of(whole, "writeback_s") > 0
     shell("mount", "-o", "remount,sync", point)
-    assert "unflushed" not in finding_ids(tool.json("run", point, "-w", "postmark", "--runs", 1))
+    result = tool.json("run", point, "--postmark", config(SMALL + "run"), "--runs", 1)
+    assert "unflushed" not in finding_ids(result)
+
+
+def test_the_devices_under_all_locations_are_watched(tool, config, disks):
+    memory = disks.mount("tmpfs", "-t", "tmpfs")
+    point, loop = disks.filesystem("ext4", "-o", "sync", mib=64)
+    name = config(SMALL + f"set location {memory}; set location +{point} 4")
+    before = loop.counters()
+    result = tool.json("run", "--postmark", name, "--runs", 1)
+    seen = phase_of(result, "postmark")["totals"]["device_bytes_written"]
+    assert seen == pytest.approx(loop.since(before)["bytes_written"], rel=0.2)
+    assert "no disk was measured" not in str(result["findings"])
 
 
 ENDLESS = "set number 300; set transactions 3000000; set bias create -1; set bias read 10"
