@@ -19,6 +19,13 @@ static bool sends_nothing(const struct subject *subject)
     return param_is(subject, "engine", "null");
 }
 
+/* The facts are the target's, and a PostMark config may name disks besides that. */
+static bool stays_in_memory(const struct subject *subject)
+{
+    return facts_flag(subject->setup->facts, "fs.in_memory") &&
+           !is_known(subject->phase->totals.of[COUNTER_DEVICE_BYTES_WRITTEN]);
+}
+
 static double zero_share(const struct phase *phase)
 {
     return phase->totals.of[COUNTER_BLOCKS_ZERO] / phase->totals.of[COUNTER_BLOCKS_SAMPLED];
@@ -58,7 +65,7 @@ static bool cached(const struct subject *subject, struct finding *finding)
 
     if (sends_nothing(subject) || !(phase->totals.of[COUNTER_BYTES] > 0))
         return false;
-    if (facts_flag(subject->setup->facts, "fs.in_memory"))
+    if (stays_in_memory(subject))
         finding_set_text(finding, "%s keeps its files in memory; no disk was measured.",
                          fs ? fs : "This file system");
     else if (asked > 0 && param_is(subject, "cache", "warm"))
@@ -85,8 +92,7 @@ static bool unflushed(const struct subject *subject, struct finding *finding)
     double written = total[COUNTER_BYTES_WRITTEN];
     double arrived = total[COUNTER_DEVICE_BYTES_WRITTEN];
 
-    if (sends_nothing(subject) || !(written > 0) ||
-        facts_flag(subject->setup->facts, "fs.in_memory"))
+    if (sends_nothing(subject) || !(written > 0) || stays_in_memory(subject))
         return false;
     if (param_is(subject, "cache", "warm") && !text_equal(subject->phase->workload, "fsync"))
         finding_set_text(finding, "Writes stopped at the page cache, as --cache warm asks; this is "
