@@ -114,18 +114,32 @@ static void add_intent(const struct setup_plan *setup, const struct survey *surv
     }
 }
 
+static struct intent *intent_for(GArray *intents, const char *directory)
+{
+    for (guint i = 0; i < intents->len; i++)
+        if (text_equal(g_array_index(intents, struct intent, i).target, directory))
+            return &g_array_index(intents, struct intent, i);
+    g_array_append_vals(intents, &(struct intent){.target = directory}, 1);
+    return &g_array_index(intents, struct intent, intents->len - 1);
+}
+
+/* The plots of one phase exist together, and are gone before the next phase's are made. */
 static void list_plots_elsewhere(const struct plan *plan, const struct phase_plan *phase,
                                  GArray *intents)
 {
     FOR_EACH (const struct plot, plot, phase->plots) {
-        struct intent intent = {
-            .target = plot->directory,
-            .room_bytes = plot->room_bytes,
-            .most_written_bytes =
-                add_up(plot->room_bytes, bytes_of_repeats(plan, phase, plot->written_bytes))};
+        uint64_t room_bytes = 0;
 
-        if (plot->directory)
-            g_array_append_val(intents, intent);
+        if (!plot->directory)
+            continue;
+        FOR_EACH (const struct plot, other, phase->plots)
+            room_bytes += text_equal(other->directory, plot->directory) ? other->room_bytes : 0;
+
+        struct intent *intent = intent_for(intents, plot->directory);
+
+        intent->room_bytes = MAX(intent->room_bytes, room_bytes);
+        intent->most_written_bytes = add_up(add_up(intent->most_written_bytes, plot->room_bytes),
+                                            bytes_of_repeats(plan, phase, plot->written_bytes));
     }
 }
 
