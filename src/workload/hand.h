@@ -89,3 +89,8 @@ bool file_close(const struct open_file *file, bool fine, GError **error);
 
 /* The `prepare` of a workload that keeps nothing between repeats: its state is a copy of `site`. */
 void *keep_site(const struct site *site, const struct workload_type *type, GError **error);
+
+/* The rest of such a workload's row in the table. */
+#define REPEATS_IN_TREES                                                                           \
+    .footing = ON_DIRECTORY, .writes = true, .primary = METRIC_REAL_S, .least_repeats = 1,         \
+    .prepare = keep_site, .release = g_free
