@@ -13,8 +13,9 @@ from .harness import IOVERDICT, Figures, alternate, output_of, row
 
 MIB = 1 << 20
 BLKIO = pathlib.Path("/sys/fs/cgroup/blkio")
-THROTTLE_BYTES_PER_S = 40 * MIB
-BONNIE_MIB = 128
+# Slow enough that the cost of filling the page cache, which varies in a virtual machine, is lost.
+THROTTLE_BYTES_PER_S = 8 * MIB
+BONNIE_MIB = 32
 BONNIE_COLUMNS = {"block-output": 11, "rewrite": 13, "block-input": 17}
 POSTMARK_CONFIGS = {
     "small files": "set number 20000\nset transactions 200000",
@@ -89,7 +90,7 @@ def throttled_disk(directory: pathlib.Path) -> Iterator[tuple[pathlib.Path, list
     point.mkdir()
     with contextlib.ExitStack() as undo:
         image = undo.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
-        image.write(bytes(4 * BONNIE_MIB * MIB))
+        image.write(bytes(8 * BONNIE_MIB * MIB))
         image.flush()
         loop = output_of("losetup", "--find", "--show", image.name).strip()
         undo.callback(output_of, "losetup", "-d", loop)
@@ -175,7 +176,7 @@ def bonnie_blocks(directory: pathlib.Path) -> None:
         medians = alternate({"ours": ours, "peer": peer})
     for part in BONNIE_COLUMNS:
         row(
-            f"bonnie {part} at 40 MiB/s, bytes/s",
+            f"bonnie {part} at {THROTTLE_BYTES_PER_S // MIB} MiB/s, bytes/s",
             medians["ours"][part],
             medians["peer"][part],
             at_least=0.95,
