@@ -22,3 +22,8 @@ bool setting_check_value(enum setting setting, const char *value, GError **error
 char *setting_read(const char *disk, enum setting setting, GError **error);
 /* Writes it unless it is in force already, and refuses unless it then reads back the same. */
 bool setting_write(const char *disk, enum setting setting, const char *value, GError **error);
+
+#define SETTING_BOOT_FILE "/etc/udev/rules.d/99-ioverdict.rules"
+
+/* The lines for SETTING_BOOT_FILE that put the values that are not NULL in force at each boot. */
+char *setting_boot_rule(const char *disk, const char *const values[SETTING_COUNT]);

@@ -14,3 +14,9 @@ char *sysfs_link_name(const char *directory, const char *name);
 GPtrArray *sysfs_list(const char *directory, const char *name);
 /* The number after `key` in text of the form "key: 123"; NAN if there is none. */
 double sysfs_field(const char *text, const char *key);
+/* The nearest folder above `directory` that holds `name`, or NULL. */
+char *sysfs_above(const char *directory, const char *name);
+/* Like sysfs_list, for the entries of `directory` whose names match a shell pattern. */
+GPtrArray *sysfs_match(const char *directory, const char *pattern);
+/* Returns an errno. */
+int sysfs_store(const char *directory, const char *name, const char *value);

@@ -3,8 +3,10 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "os/filesystem.h"
+#include "os/libata.h"
 #include "os/sysfs.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <stdlib.h>
@@ -15,6 +17,14 @@
 #include <unistd.h>
 
 #define SECTOR_BYTES 512 /* the kernel's unit, whatever the disk's */
+
+enum {
+    PCI_CLASS_IDE = 0x0101,
+    IDE_PRIMARY_IS_NATIVE = 1 << 0,
+    IDE_SECONDARY_IS_NATIVE = 1 << 2,
+    IDE_PRIMARY_LINE = 14,
+    IDE_SECONDARY_LINE = 15,
+};
 
 /* The fields of a device's `stat`, in order. */
 static const struct {
@@ -42,7 +52,7 @@ static const struct {
 
 struct block_stack *block_stack_new(void)
 {
-    struct block_stack *stack = g_new(struct block_stack, 1);
+    struct block_stack *stack = g_new0(struct block_stack, 1);
 
     stack->tops = LIST_OF(g_free);
     stack->leaves = LIST_OF(g_free);
@@ -70,6 +80,31 @@ char *block_whole_disk(const char *device)
     return sysfs_has(device, "partition") ? g_path_get_dirname(device) : g_strdup(device);
 }
 
+const char *block_name(const char *device)
+{
+    return strrchr(device, '/') + 1;
+}
+
+int block_open(const char *device, int flags)
+{
+    /* /sys writes the slash in a name such as cciss/c0d0 as '!'. */
+    g_autofree char *node = g_strdelimit(g_strconcat("/dev/", block_name(device), NULL), "!", '/');
+    int fd = open(node, flags | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+
+    if (fd < 0)
+        return -1;
+
+    g_autofree char *opened =
+        fstat(fd, &status) == 0 && S_ISBLK(status.st_mode) ? block_device_of(status.st_rdev) : NULL;
+
+    if (text_equal(opened, device))
+        return fd;
+    close(fd);
+    errno = ENODEV;
+    return -1;
+}
+
 static void add_interrupt_line(GArray *lines, double number)
 {
     unsigned line = number > 0 ? (unsigned)number : 0;
@@ -78,48 +113,75 @@ static void add_interrupt_line(GArray *lines, double number)
         g_array_append_val(lines, line);
 }
 
-/* The nearest ancestor that has interrupts is the controller. */
-static void add_interrupt_lines(GArray *lines, const char *device)
+/* A PCI IDE channel in compatibility mode keeps the PC's fixed line, which /sys does not show. */
+static double legacy_ide_line(const char *controller, const char *disk)
 {
-    g_autofree char *folder = g_strdup(device);
+    g_autofree char *class_text = sysfs_text(controller, "class");
+    unsigned long class = class_text ? strtoul(class_text, NULL, 16) : 0;
+    double channel = class >> 8 == PCI_CLASS_IDE ? libata_channel_number(disk) : NAN;
 
-    for (char *slash; (slash = strrchr(folder, '/')); *slash = '\0') {
-        if (!sysfs_has(folder, "irq"))
-            continue;
-
-        g_autoptr(GPtrArray) vectors = sysfs_list(folder, "msi_irqs");
-
-        FOR_EACH (const char, vector, vectors)
-            add_interrupt_line(lines, sysfs_field(vector, "msi_irqs/"));
-        if (vectors->len == 0)
-            add_interrupt_line(lines, sysfs_number(folder, "irq"));
-        return;
-    }
+    if (channel == 1 && !(class & IDE_PRIMARY_IS_NATIVE))
+        return IDE_PRIMARY_LINE;
+    return channel == 2 && !(class & IDE_SECONDARY_IS_NATIVE) ? IDE_SECONDARY_LINE : NAN;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): as deep as the kernel stacks devices. */
-static void add_leaves(struct block_stack *stack, const char *device)
+/* The nearest ancestor that has interrupts is the controller. */
+void block_add_interrupt_lines(GArray *lines, const char *disk)
+{
+    g_autofree char *controller = sysfs_above(disk, "irq");
+
+    if (!controller)
+        return;
+
+    g_autoptr(GPtrArray) vectors = sysfs_list(controller, "msi_irqs");
+    double legacy = legacy_ide_line(controller, disk);
+
+    FOR_EACH (const char, vector, vectors)
+        add_interrupt_line(lines, sysfs_field(vector, "msi_irqs/"));
+    if (vectors->len == 0)
+        add_interrupt_line(lines, is_known(legacy) ? legacy : sysfs_number(controller, "irq"));
+}
+
+/* An NVMe namespace that may have several paths counts its requests on those. */
+static void add_nvme_paths(GPtrArray *paths, const char *disk)
+{
+    g_autofree char *subsystem = g_path_get_dirname(disk);
+    g_autofree char *pattern = g_strconcat("nvme*c*", strrchr(disk, 'n'), NULL);
+    g_autoptr(GPtrArray) controllers = sysfs_match(subsystem, "nvme*");
+
+    FOR_EACH (const char, controller, controllers)
+        g_ptr_array_extend_and_steal(paths, sysfs_match(controller, pattern));
+}
+
+GPtrArray *block_below(const char *device)
 {
     g_autofree char *disk = block_whole_disk(device);
-    g_autoptr(GPtrArray) below = sysfs_list(disk, "slaves");
+    GPtrArray *below = sysfs_list(disk, "slaves");
 
-    /* An NVMe namespace with several paths counts its requests on those. */
-    if (below->len == 0) {
-        g_ptr_array_unref(below);
-        below = sysfs_list(disk, "multipath");
-    }
+    if (below->len == 0 && strstr(disk, "/nvme-subsystem/"))
+        add_nvme_paths(below, disk);
+    return below;
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_STACK. */
+static void add_leaves(struct block_stack *stack, const char *device, int depth)
+{
+    g_autofree char *disk = block_whole_disk(device);
+    g_autoptr(GPtrArray) below = block_below(device);
+
     FOR_EACH (const char, lower, below)
-        add_leaves(stack, lower);
+        if (depth < DEEPEST_STACK)
+            add_leaves(stack, lower, depth + 1);
     if (below->len == 0) {
         text_add_once(stack->leaves, device);
-        add_interrupt_lines(stack->interrupt_lines, disk);
+        block_add_interrupt_lines(stack->interrupt_lines, disk);
     }
 }
 
 void block_stack_add(struct block_stack *stack, const char *device)
 {
     text_add_once(stack->tops, device);
-    add_leaves(stack, device);
+    add_leaves(stack, device, 0);
 }
 
 /* btrfs gives its files a made-up device number, and lists its real devices by its UUID. */
@@ -154,6 +216,14 @@ static void add_devices_of(struct block_stack *stack, int fd, const struct mount
         block_stack_add(stack, device);
     else if (text_equal(mount->type, "btrfs"))
         add_btrfs_devices(stack, fd);
+}
+
+int block_open_to_look(const char *path, bool is_device)
+{
+    /* btrfs names its devices only to a descriptor that is really open. */
+    int fd = is_device ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    return fd >= 0 ? fd : open(path, O_PATH | O_CLOEXEC);
 }
 
 struct block_stack *block_stack_of(int fd)
@@ -192,10 +262,23 @@ static bool keeps_counters(const char *disk)
     return sysfs_number(disk, "queue/iostats") != 0;
 }
 
+static void read_tally(const struct block_tally *tally, struct counters *counters)
+{
+    counters_add(counters, COUNTER_DEVICE_READS, (double)tally->reads);
+    counters_add(counters, COUNTER_DEVICE_BYTES_READ, (double)tally->bytes_read);
+    counters_add(counters, COUNTER_DEVICE_WRITES, (double)tally->writes);
+    counters_add(counters, COUNTER_DEVICE_BYTES_WRITTEN, (double)tally->bytes_written);
+    counters_add(counters, COUNTER_DEVICE_FLUSHES, (double)tally->flushes);
+}
+
 void block_read_counters(const struct block_stack *stack, struct counters *counters)
 {
     struct counters sum = counters_unknown();
 
+    if (stack->tally) {
+        read_tally(stack->tally, counters);
+        return;
+    }
     FOR_EACH (const char, leaf, stack->leaves) {
         g_autofree char *disk = block_whole_disk(leaf);
         struct counters own = read_stat(leaf);
@@ -218,6 +301,9 @@ double block_in_flight(const struct block_stack *stack)
 {
     double sum = stack->leaves->len ? 0 : NAN;
 
+    /* The SCSI layer's count takes in the commands that were passed through. */
+    if (stack->tally)
+        return sysfs_number(stack->leaves->pdata[0], "device/device_busy");
     FOR_EACH (const char, leaf, stack->leaves) {
         g_autofree char *text = sysfs_text(leaf, "inflight");
         char *at = text;

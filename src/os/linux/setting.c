@@ -2,20 +2,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "os/block.h"
+#include "os/nvme.h"
 #include "os/sysfs.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <linux/nvme_ioctl.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
-enum {
-    NVME_SET_FEATURES = 0x09,
-    NVME_GET_FEATURES = 0x0a,
-    NVME_VOLATILE_WRITE_CACHE = 0x06,
-};
+#define UDEV_PLACE "E:ID_PATH="
 
 const char *const setting_names[SETTING_COUNT] = {"write-cache", "queue-depth",    "scheduler",
                                                   "nr-requests", "max-sectors-kb", "read-ahead-kb"};
@@ -49,11 +44,6 @@ bool setting_check_value(enum setting setting, const char *value, GError **error
     return parse_count(value, setting != SETTING_READ_AHEAD_KB, G_MAXINT, &number, error);
 }
 
-static const char *name_of(const char *disk)
-{
-    return strrchr(disk, '/') + 1;
-}
-
 /*
  * `cache_type` has the driver tell the drive. `queue/write_cache` is never written: it changes only
  * what the kernel believes, and would stop the flushes that a caching drive needs.
@@ -70,21 +60,7 @@ static char *path_of(const char *disk, enum setting setting)
 
 static bool is_nvme_cache(const char *disk, enum setting setting)
 {
-    return setting == SETTING_WRITE_CACHE && g_str_has_prefix(name_of(disk), "nvme");
-}
-
-static bool nvme_cache_feature(const char *disk, uint8_t opcode, bool *enabled)
-{
-    g_autofree char *node = g_strconcat("/dev/", name_of(disk), NULL);
-    struct nvme_admin_cmd command = {
-        .opcode = opcode, .cdw10 = NVME_VOLATILE_WRITE_CACHE, .cdw11 = *enabled};
-    int fd = open(node, O_RDONLY | O_CLOEXEC);
-    bool done = fd >= 0 && ioctl(fd, NVME_IOCTL_ADMIN_CMD, &command) == 0;
-
-    if (fd >= 0)
-        close(fd);
-    *enabled = command.result & 1;
-    return done;
+    return setting == SETTING_WRITE_CACHE && nvme_is_disk(disk);
 }
 
 char *setting_read(const char *disk, enum setting setting, GError **error)
@@ -93,12 +69,15 @@ char *setting_read(const char *disk, enum setting setting, GError **error)
     g_autofree char *text = sysfs_text(path, NULL);
     const char *chosen = text ? strchr(text, '[') : NULL;
     bool enabled = false;
+    int problem = is_nvme_cache(disk, setting) ? nvme_read_write_cache(disk, &enabled) : ENOENT;
 
-    if (is_nvme_cache(disk, setting) && nvme_cache_feature(disk, NVME_GET_FEATURES, &enabled))
+    if (!problem)
         return g_strdup(enabled ? "on" : "off");
     if (!text) {
-        error_set(error, STATUS_REFUSED, "%s has no %s that can be switched", name_of(disk),
-                  setting_names[setting]);
+        error_set(error, STATUS_REFUSED,
+                  problem == EACCES ? "only root can reach %s's %s"
+                                    : "%s has no %s that can be switched",
+                  block_name(disk), setting_names[setting]);
         return NULL;
     }
     if (setting == SETTING_WRITE_CACHE)
@@ -123,16 +102,10 @@ static int store(const char *disk, enum setting setting, const char *value)
     bool enabled = text_equal(value, "on");
 
     if (is_nvme_cache(disk, setting))
-        return nvme_cache_feature(disk, NVME_SET_FEATURES, &enabled) ? 0 : EOPNOTSUPP;
+        return nvme_set_write_cache(disk, enabled);
     if (setting == SETTING_WRITE_CACHE)
         value = cache_type_for(path, enabled);
-
-    int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    int problem = fd < 0 || write(fd, value, strlen(value)) < 0 ? errno : 0;
-
-    if (fd >= 0)
-        close(fd);
-    return problem;
+    return sysfs_store(path, NULL, value);
 }
 
 static bool refuse_value(const char *disk, enum setting setting, const char *value, int problem,
@@ -142,8 +115,12 @@ static bool refuse_value(const char *disk, enum setting setting, const char *val
         setting == SETTING_SCHEDULER ? sysfs_text(disk, setting_files[setting]) : NULL;
     const char *hint = problem == EACCES || problem == EPERM ? "; it needs root" : "";
 
-    return refuse(error, "%s refuses %s=%s: %s%s%s%s", name_of(disk), setting_names[setting], value,
-                  g_strerror(problem), hint, choices ? "; it offers " : "", choices ? choices : "");
+    if (problem == EACCES && geteuid() == 0)
+        return refuse(error, "%s's driver keeps its %s fixed", block_name(disk),
+                      setting_names[setting]);
+    return refuse(error, "%s refuses %s=%s: %s%s%s%s", block_name(disk), setting_names[setting],
+                  value, g_strerror(problem), hint, choices ? "; it offers " : "",
+                  choices ? choices : "");
 }
 
 bool setting_write(const char *disk, enum setting setting, const char *value, GError **error)
@@ -161,6 +138,44 @@ bool setting_write(const char *disk, enum setting setting, const char *value, GE
     g_autofree char *after = setting_read(disk, setting, error);
 
     return after && (text_equal(after, value) ||
-                     refuse(error, "%s took %s=%s but reads back %s", name_of(disk),
+                     refuse(error, "%s took %s=%s but reads back %s", block_name(disk),
                             setting_names[setting], value, after));
+}
+
+/* Kernel names change from boot to boot, so udev's name for the place is better. */
+static char *udev_match(const char *disk)
+{
+    g_autofree char *volume = sysfs_text(disk, "dm/name");
+    g_autofree char *number = sysfs_text(disk, "dev");
+    g_autofree char *entry = g_strconcat("b", number, NULL);
+    g_autofree char *known = sysfs_text("/run/udev/data", entry);
+    const char *place = known ? strstr(known, UDEV_PLACE) : NULL;
+
+    if (volume)
+        return g_strdup_printf("ENV{DM_NAME}==\"%s\"", volume);
+    if (!place)
+        return g_strdup_printf("KERNEL==\"%s\"", block_name(disk));
+    place += strlen(UDEV_PLACE);
+    return g_strdup_printf("ENV{ID_PATH}==\"%.*s\"", (int)strcspn(place, "\n"), place);
+}
+
+char *setting_boot_rule(const char *disk, const char *const values[SETTING_COUNT])
+{
+    g_autofree char *match = udev_match(disk);
+    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    /* Volumes and loop devices get their contents in a later event than the one that adds them. */
+    GString *rule =
+        g_string_new(sysfs_has(disk, "device") ? "ACTION==\"add\"" : "ACTION==\"add|change\"");
+
+    g_string_append_printf(rule, ", SUBSYSTEM==\"block\", ENV{DEVTYPE}==\"disk\", \\\n  %s", match);
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        if (values[setting] && setting_files[setting])
+            g_string_append_printf(rule, ", \\\n  ATTR{%s}=\"%s\"", setting_files[setting],
+                                   values[setting]);
+        else if (values[setting])
+            g_string_append_printf(rule, ", \\\n  RUN+=\"%s set $devnode %s=%s\"",
+                                   program ? program : "ioverdict", setting_names[setting],
+                                   values[setting]);
+    }
+    return g_string_free(rule, false);
 }

@@ -3,9 +3,14 @@
 #include "base/list.h"
 #include "base/units.h"
 
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 char *sysfs_text(const char *directory, const char *name)
 {
@@ -25,8 +30,10 @@ double sysfs_number(const char *directory, const char *name)
 bool sysfs_has(const char *directory, const char *name)
 {
     g_autofree char *path = g_build_filename(directory, name, NULL);
+    struct stat status;
 
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    /* In a copy of /sys a link may lead nowhere, and still tell a name. */
+    return lstat(path, &status) == 0;
 }
 
 char *sysfs_link_name(const char *directory, const char *name)
@@ -42,21 +49,53 @@ static int by_text(const void *a, const void *b)
     return strverscmp(*(char *const *)a, *(char *const *)b);
 }
 
-GPtrArray *sysfs_list(const char *directory, const char *name)
+GPtrArray *sysfs_match(const char *directory, const char *pattern)
 {
-    g_autofree char *path = g_build_filename(directory, name, NULL);
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(directory, 0, NULL);
     GPtrArray *entries = LIST_OF(free);
 
     for (const char *entry; folder && (entry = g_dir_read_name(folder));) {
-        g_autofree char *link = g_build_filename(path, entry, NULL);
-        char *resolved = realpath(link, NULL);
+        g_autofree char *link = g_build_filename(directory, entry, NULL);
+        char *resolved = fnmatch(pattern, entry, 0) == 0 ? realpath(link, NULL) : NULL;
 
         if (resolved)
             g_ptr_array_add(entries, resolved);
     }
     g_ptr_array_sort(entries, by_text);
     return entries;
+}
+
+GPtrArray *sysfs_list(const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+
+    return sysfs_match(path, "*");
+}
+
+char *sysfs_above(const char *directory, const char *name)
+{
+    g_autofree char *folder = g_strdup(directory);
+
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
+        *slash = '\0';
+        if (sysfs_has(folder, name))
+            return g_steal_pointer(&folder);
+        /* Above the tree of devices lie other people's files. */
+        if (g_str_has_suffix(folder, "/sys/devices"))
+            break;
+    }
+    return NULL;
+}
+
+int sysfs_store(const char *directory, const char *name, const char *value)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    int problem = fd < 0 || write(fd, value, strlen(value)) < 0 ? errno : 0;
+
+    if (fd >= 0)
+        close(fd);
+    return problem;
 }
 
 double sysfs_field(const char *text, const char *key)
