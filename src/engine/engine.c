@@ -1,9 +1,11 @@
 #include "engine/engine.h"
 
+#include "ata/disk.h"
 #include "base/text.h"
 
 static const struct engine_type *const engines[] = {
-    &engine_psync, &engine_io_uring, &engine_libaio, &engine_mmap, &engine_null,
+    &engine_psync,   &engine_io_uring,  &engine_libaio,  &engine_mmap,    &engine_null,
+    &engine_ata_pio, &engine_ata_multi, &engine_ata_dma, &engine_ata_ncq,
 };
 
 const struct engine_type *engine_find(const char *name, GError **error)
@@ -29,4 +31,38 @@ bool engine_works(const struct engine_type *type, GError **error)
     if (engine)
         type->close(engine);
     return engine != NULL;
+}
+
+bool engine_attach(const struct engine_type *type, struct io_file *file, const char *name,
+                   GError **error)
+{
+    if (!type->attach || type->attach(file, error))
+        return true;
+    g_prefix_error(error, "the %s engine cannot work on %s: ", type->name, name);
+    return false;
+}
+
+void engine_detach(struct io_file *file)
+{
+    g_clear_pointer(&file->ata, ata_disk_close);
+}
+
+bool engine_suits(const struct engine_type *type, int fd, const char *name, GError **error)
+{
+    struct io_file file = {.fd = fd};
+    bool suits = engine_attach(type, &file, name, error);
+
+    engine_detach(&file);
+    return suits;
+}
+
+const struct block_stack *engine_stack(const struct engine_type *type, const struct io_file *file,
+                                       const struct block_stack *usual)
+{
+    return type->attach ? file->ata->stack : usual;
+}
+
+const char *engine_failure(const struct io_file *file)
+{
+    return file->ata ? g_atomic_pointer_get(&file->ata->failure) : NULL;
 }

@@ -3,13 +3,15 @@
 
 #include "base/error.h"
 #include "model/outcome.h"
+#include "os/block.h"
 
 #include <stdint.h>
 
 struct io_file {
     int fd;
-    unsigned number; /* among the files of its data set */
-    char *mapping;   /* for engines that need one */
+    unsigned number;      /* among the files of its data set */
+    char *mapping;        /* for engines that need one */
+    struct ata_disk *ata; /* likewise */
 };
 
 struct request {
@@ -44,6 +46,8 @@ struct engine_type {
     bool maps;            /* works on a mapping, so never directly */
     bool trims;
     bool touches_nothing;
+    /* For an engine that goes past the block layer: readies a file, or refuses it. */
+    bool (*attach)(struct io_file *file, GError **error);
     /* Both are called on the thread that will use it. NULL for an engine with no state. */
     void *(*open)(const struct engine_config *config, GError **error);
     void (*close)(void *engine);
@@ -67,8 +71,22 @@ static inline int exchange_in_turn(const struct batch *batch,
 }
 
 extern const struct engine_type engine_psync, engine_io_uring, engine_libaio, engine_mmap,
-    engine_null;
+    engine_null, engine_ata_pio, engine_ata_multi, engine_ata_dma, engine_ata_ncq;
 
 const struct engine_type *engine_find(const char *name, GError **error);
 /* Tries it out: a container or a sysctl may forbid an engine. */
 bool engine_works(const struct engine_type *type, GError **error);
+
+/* Readies a file for an engine. `name` is for the message. Due once for each engine. */
+bool engine_attach(const struct engine_type *type, struct io_file *file, const char *name,
+                   GError **error);
+/* Undoes that for all engines, before the file is closed. */
+void engine_detach(struct io_file *file);
+/* Refuses a target that this engine cannot work on. */
+bool engine_suits(const struct engine_type *type, int fd, const char *name, GError **error);
+
+/* Where this engine's requests to the file are counted: in `usual`, or in its own. */
+const struct block_stack *engine_stack(const struct engine_type *type, const struct io_file *file,
+                                       const struct block_stack *usual);
+/* Why a request failed, where an engine knows more than an errno; or NULL. */
+const char *engine_failure(const struct io_file *file);

@@ -1,0 +1,10 @@
+sources += files(
+  'command.c',
+  'disk.c',
+  'fault.c',
+  'identify.c',
+  'mode.c',
+  'passthrough.c',
+  'sat.c',
+  'smart.c',
+)

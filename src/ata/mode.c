@@ -1,0 +1,29 @@
+#include "ata/mode.h"
+
+#include <glib.h>
+#include <math.h>
+
+/* Each moves two bytes in a cycle. */
+static const struct {
+    const char *name;
+    double cycle_ns;
+} modes[] = {
+    {"PIO0", 600},   {"PIO1", 383},   {"PIO2", 240},  {"PIO3", 180}, {"PIO4", 120}, {"MWDMA0", 480},
+    {"MWDMA1", 150}, {"MWDMA2", 120}, {"UDMA0", 120}, {"UDMA1", 80}, {"UDMA2", 60}, {"UDMA3", 45},
+    {"UDMA4", 30},   {"UDMA5", 20},   {"UDMA6", 15},  {"UDMA7", 12},
+};
+
+double ata_mode_rank(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(modes); i++)
+        if (g_strcmp0(name, modes[i].name) == 0)
+            return (double)i;
+    return NAN;
+}
+
+double ata_mode_bytes_per_s(const char *name)
+{
+    double rank = ata_mode_rank(name);
+
+    return isnan(rank) ? NAN : 2e9 / modes[(size_t)rank].cycle_ns;
+}
