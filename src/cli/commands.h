@@ -13,7 +13,8 @@ struct command_type {
     void (*more_help)(GString *text); /* may be NULL */
 };
 
-extern const struct command_type command_run, command_compare, command_show;
+extern const struct command_type command_run, command_compare, command_show, command_info,
+    command_set, command_reinit;
 
 /* The command line as it could be typed again. */
 extern char *invocation;

@@ -8,8 +8,9 @@
 
 char *invocation;
 
-static const struct command_type *const commands[] = {&command_run, &command_compare, &command_show,
-                                                      NULL};
+static const struct command_type *const commands[] = {
+    &command_run, &command_compare, &command_show, &command_info,
+    &command_set, &command_reinit,  NULL};
 
 static char *join_quoted(char *const *words)
 {

@@ -1,7 +1,9 @@
 #include "analysis/analysis.h"
+#include "analysis/flaws.h"
 #include "cli/commands.h"
 #include "cli/input.h"
 #include "cli/output.h"
+#include "model/about.h"
 
 static enum exit_status show(const struct arguments *arguments, GError **error)
 {
@@ -19,6 +21,8 @@ static enum exit_status show(const struct arguments *arguments, GError **error)
     /* A saved result is shown as it was judged. */
     if (result->design == DESIGN_NUMBERS)
         add_findings(result);
+    if (result_is_about(result, ABOUT_IDENTIFY) && result->findings->len == 0)
+        add_flaws(result);
     output_deliver(arguments, result, error);
     return STATUS_DONE;
 }
@@ -27,8 +31,9 @@ const struct command_type command_show = {
     .name = "show",
     .id = COMMAND_SHOW,
     .operands = "FILE",
-    .summary = "print a saved result, or sum up a column of numbers",
+    .summary = "print a saved result, a column of numbers or an IDENTIFY dump",
     .examples = "  ioverdict show result.json\n"
-                "  ioverdict show result.json -v       # with every percentile and fact\n",
+                "  ioverdict show result.json -v       # with every percentile and fact\n"
+                "  hdparm --Istdout /dev/sda | ioverdict show -\n",
     .perform = show,
 };
