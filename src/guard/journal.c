@@ -217,6 +217,15 @@ static bool held_by_another_run(const json_t *entry)
     return false;
 }
 
+bool journal_check_settings_free(const char *disk, GError **error)
+{
+    g_autoptr(json_t) entry = undo_entry_for_settings(disk);
+
+    return !held_by_another_run(entry) ||
+           refuse(error, "another ioverdict is changing the settings of %s",
+                  strrchr(disk, '/') + 1);
+}
+
 bool journal_record_settings(const char *disk, GError **error)
 {
     if (!open_journal(error))
@@ -230,10 +239,7 @@ bool journal_record_settings(const char *disk, GError **error)
     g_autoptr(json_t) entry = undo_entry_for_settings(disk);
     size_t index;
     bool recorded = find_entry(journal.entries, entry, &index) ||
-                    (held_by_another_run(entry)
-                         ? refuse(error, "another ioverdict is changing the settings of %s",
-                                  strrchr(disk, '/') + 1)
-                         : record(entry, error));
+                    (journal_check_settings_free(disk, error) && record(entry, error));
 
     close(turn);
     return recorded;

@@ -12,6 +12,8 @@ bool journal_remove_tree(const char *path, GError **error);
 
 /* Records all of a disk's settings, unless that is done. Refuses if another run holds them. */
 bool journal_record_settings(const char *disk, GError **error);
+/* That refusal alone. */
+bool journal_check_settings_free(const char *disk, GError **error);
 /* Puts all recorded disks back as they were. */
 bool journal_restore_settings(GError **error);
 

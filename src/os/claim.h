@@ -8,6 +8,8 @@
  * use. Devices underneath it are opened exclusively and appended to `held` (of int).
  */
 bool claim_exclusively(int fd, GArray *held, GError **error);
+/* Refuses if a program reads a device (its folder in /sys), which the call above allows. */
+bool claim_check_readers(const char *device, GError **error);
 
 /* Why an exclusive open of this device was refused, as far as can be seen. */
 char *claim_describe_user(dev_t number);

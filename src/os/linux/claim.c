@@ -134,7 +134,7 @@ static bool shares_bytes(const char *device, const char *other)
 }
 
 /* The link to an open file shows its access mode as its own permissions. */
-static bool writes_to(const char *process, const char *identity)
+static bool has_open(const char *process, const char *identity, mode_t access)
 {
     g_autofree char *path = g_build_filename(process, "fd", NULL);
     g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -146,7 +146,7 @@ static bool writes_to(const char *process, const char *identity)
 
         /* Only devices are looked at: a stat of someone's file could hang on a dead server. */
         if (!destination || !g_str_has_prefix(destination, "/dev/") || lstat(link, &status) != 0 ||
-            !(status.st_mode & S_IWUSR) || stat(link, &status) != 0 || !S_ISBLK(status.st_mode))
+            !(status.st_mode & access) || stat(link, &status) != 0 || !S_ISBLK(status.st_mode))
             continue;
 
         g_autofree char *device = identity_of(&status);
@@ -158,7 +158,7 @@ static bool writes_to(const char *process, const char *identity)
 }
 
 /* A virtual machine or database may write to a device without claiming it. */
-static bool check_writers(const char *identity, GError **error)
+static bool check_users(const char *identity, mode_t access, GError **error)
 {
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
 
@@ -166,11 +166,12 @@ static bool check_writers(const char *identity, GError **error)
         long pid = strtol(name, NULL, 10);
         g_autofree char *process = g_build_filename("/proc", name, NULL);
 
-        if (pid > 0 && pid != getpid() && writes_to(process, identity)) {
+        if (pid > 0 && pid != getpid() && has_open(process, identity, access)) {
             g_autofree char *program = sysfs_text(process, "comm");
 
-            return refuse(error, "it is in use: %s (process %ld) has it open for writing",
-                          program ? program : "a program", pid);
+            return refuse(error, "it is in use: %s (process %ld) has it open for %s",
+                          program ? program : "a program", pid,
+                          access == S_IWUSR ? "writing" : "reading");
         }
     }
     return true;
@@ -201,7 +202,12 @@ bool claim_exclusively(int fd, GArray *held, GError **error)
         return false;
     if (!is_device(identity))
         return lock_file(fd, error);
-    return hold_layers(&ours, held, error) && check_writers(identity, error);
+    return hold_layers(&ours, held, error) && check_users(identity, S_IWUSR, error);
+}
+
+bool claim_check_readers(const char *device, GError **error)
+{
+    return check_users(device, S_IRUSR, error);
 }
 
 /* /proc/mounts and /proc/swaps both start each line with the device. */
