@@ -47,6 +47,7 @@ foreach layer : [
   'model',
   'os',
   'guard',
+  'ata',
   'probe',
   'engine',
   'workload',
@@ -74,3 +75,4 @@ core = declare_dependency(
 executable('ioverdict', cli_sources, c_args: strict, dependencies: core, install: true)
 
 subdir('tests/unit')
+subdir('tests/guest')

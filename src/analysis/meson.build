@@ -3,6 +3,7 @@ sources += files(
   'cliff.c',
   'combine.c',
   'comparisons.c',
+  'flaws.c',
   'gate.c',
   'knee.c',
   'rules_device.c',

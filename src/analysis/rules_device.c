@@ -110,13 +110,21 @@ static bool unflushed(const struct subject *subject, struct finding *finding)
     return true;
 }
 
+static bool sends_one_at_a_time(const struct subject *subject)
+{
+    static const char *const engines[] = {"psync", "mmap", "ata-pio", "ata-multi", "ata-dma", NULL};
+    const char *engine = facts_text(subject->phase->params, "engine");
+
+    return engine && g_strv_contains(engines, engine);
+}
+
 static const char *why_shallow(const struct subject *subject)
 {
     const double *total = subject->phase->totals.of;
 
-    if (param_is(subject, "engine", "psync") || param_is(subject, "engine", "mmap"))
+    if (sends_one_at_a_time(subject))
         return facts_number(subject->phase->params, "depth") > 1
-                   ? " This engine sends one at a time; use io_uring, or --jobs."
+                   ? " This engine sends one at a time; use io_uring, ata-ncq or --jobs."
                    : "";
     if (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"))
         return " libaio queues only direct I/O.";
@@ -132,9 +140,8 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     double depth = facts_number(phase->params, "depth");
     double asked = depth * facts_number(phase->params, "jobs");
     double reached = phase_value(phase, METRIC_DEPTH_REACHED);
-    bool has_no_queue =
-        param_is(subject, "engine", "psync") || param_is(subject, "engine", "mmap") ||
-        (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"));
+    bool has_no_queue = sends_one_at_a_time(subject) || (param_is(subject, "engine", "libaio") &&
+                                                         !param_is(subject, "cache", "direct"));
     /* A cache, a fixed rate or a wait for a flush is meant to leave the device's queue short. */
     bool meant = text_equal(phase->workload, "fsync") || param_is(subject, "cache", "warm") ||
                  is_known(facts_number(phase->params, "rate"));

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "import/identify_dump.h"
 #include "import/numbers.h"
 #include "model/result_file.h"
 
@@ -85,6 +86,8 @@ struct result *input_load(const struct arguments *arguments, const char *path, G
 
     if (!text)
         return NULL;
+    if (identify_dump_recognised(text->str, text->len))
+        return identify_dump_read(text->str, text->len, name, error);
     if (text->str[strspn(text->str, " \t\r\n")] != '{')
         return result_of_numbers(arguments, text, name, error);
     if (text->len <= MOST_RESULT_BYTES)

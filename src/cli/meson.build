@@ -1,6 +1,7 @@
 cli_sources += files(
   'compare.c',
   'console.c',
+  'disks.c',
   'dry_run.c',
   'help.c',
   'input.c',

@@ -9,7 +9,7 @@
 #define RUN COMMAND_RUN
 #define JUDGES (COMMAND_RUN | COMMAND_COMPARE)
 #define READS (COMMAND_COMPARE | COMMAND_SHOW)
-#define REPORTS (COMMAND_RUN | COMMAND_COMPARE | COMMAND_SHOW)
+#define REPORTS (JUDGES | COMMAND_SHOW | COMMAND_INFO | COMMAND_SET | COMMAND_REINIT)
 #define EVERY (~0U)
 #define VARIES .describes_setup = true
 
@@ -30,8 +30,10 @@ const struct option_type option_types[OPTION_COUNT] = {
                              VARIES, .use = USES_MIX},
     [OPTION_RATE] = {"rate", "RATE", "hold a load: 500 or 2k requests, or 10m bytes, a second", RUN,
                      VARIES, .use = USES_RATE},
-    [OPTION_ENGINE] = {"engine", "NAME", "psync, io_uring, libaio, mmap or null (the best)", RUN,
-                       VARIES, .use = USES_ENGINE},
+    [OPTION_ENGINE] =
+        {"engine", "NAME",
+         "psync, io_uring, libaio, mmap, null, ata-pio, ata-multi, ata-dma or ata-ncq (the best)",
+         RUN, VARIES, .use = USES_ENGINE},
     [OPTION_CACHE] = {"cache", "MODE", "direct (default), buffered, or warm to time the cache", RUN,
                       VARIES, .use = USES_CACHE},
     [OPTION_VERIFY] = {"verify", NULL, "check every block that is read back", RUN,
@@ -54,6 +56,9 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_DESTROY_DATA] = {"destroy-data", "PATH",
                              "allow writes to this file or device; repeatable", RUN},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "print the plan and touch nothing", RUN},
+    [OPTION_SYSROOT] = {"sysroot", "DIR", "read the copy of a machine's /sys in DIR/sys",
+                        COMMAND_INFO},
+    [OPTION_FORCE] = {"force", NULL, "even while a disk on the channel is in use", COMMAND_REINIT},
     [OPTION_COLUMN] = {"column", "N|NAME", "the column of a file of numbers to read", READS, 'C'},
     [OPTION_DECIMAL_COMMA] = {"decimal-comma", NULL, "1,5 is one and a half", READS},
     [OPTION_HIGHER_IS_BETTER] = {"higher-is-better", NULL, "for plain numbers; otherwise lower is",

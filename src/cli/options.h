@@ -7,6 +7,9 @@ enum command {
     COMMAND_RUN = 1 << 0,
     COMMAND_COMPARE = 1 << 1,
     COMMAND_SHOW = 1 << 2,
+    COMMAND_INFO = 1 << 3,
+    COMMAND_SET = 1 << 4,
+    COMMAND_REINIT = 1 << 5,
 };
 
 enum option {
@@ -33,6 +36,8 @@ enum option {
     OPTION_CLEANUP,
     OPTION_DESTROY_DATA,
     OPTION_DRY_RUN,
+    OPTION_SYSROOT,
+    OPTION_FORCE,
     OPTION_COLUMN,
     OPTION_DECIMAL_COMMA,
     OPTION_HIGHER_IS_BETTER,

@@ -1,4 +1,5 @@
 sources += files(
+  'ata.c',
   'engine.c',
   'io_uring.c',
   'libaio.c',

@@ -1,5 +1,6 @@
 sources += files(
   'fields.c',
+  'identify_dump.c',
   'numbers.c',
   'postmark.c',
 )

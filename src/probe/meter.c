@@ -111,6 +111,9 @@ void meter_stop(struct meter *meter, struct counters *counters)
     window.of[COUNTER_SYSTEM_CPU_NS] = own_ns - window.of[COUNTER_USER_CPU_NS];
     window.of[COUNTER_CONTEXT_SWITCHES] = end.own.context_switches - start->own.context_switches;
     window.of[COUNTER_PROCESS_BYTES_READ] = end.own.bytes_read - start->own.bytes_read;
+    /* The kernel charges no process for commands that are passed through. */
+    if (meter->stack->tally)
+        window.of[COUNTER_PROCESS_BYTES_READ] = window.of[COUNTER_DEVICE_BYTES_READ];
     add_machine_cpu(start, &end, &window);
     counters_merge(counters, &window);
 }

@@ -5,11 +5,13 @@ sources += files(
   'figures.c',
   'findings.c',
   'headline.c',
+  'inventory.c',
   'method.c',
   'particulars.c',
   'postmark.c',
   'report.c',
   'samples.c',
+  'sheet.c',
   'terminal.c',
   'wording.c',
 )

@@ -1,11 +1,16 @@
 #include "report/report.h"
 
 #include "base/list.h"
+#include "model/about.h"
 #include "report/classics.h"
+#include "report/inventory.h"
 #include "report/sections.h"
 
 struct document *report_build(const struct result *result, bool verbose)
 {
+    if (result_about(result))
+        return inventory_report(result, verbose);
+
     struct report report = {result, result->setups->pdata[0], document_new(), verbose};
 
     if (result->partial)

@@ -214,6 +214,9 @@ static bool check_engine(const struct phase_plan *phase, const struct survey *su
 
     if (workload_of(phase)->shape.kind == OP_TRIM && !engine->trims)
         return refuse(error, "the %s engine cannot trim; use psync", engine->name);
+    if (engine->attach && load->cache != CACHE_DIRECT)
+        return refuse(error, "the %s engine goes past the page cache, so it needs --cache direct",
+                      engine->name);
     if (load->jobs > MOST_THREADS)
         return refuse(error, "this would take %u threads, and the limit is %d", load->jobs,
                       MOST_THREADS);

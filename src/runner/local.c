@@ -208,6 +208,17 @@ static bool survey_directory(const struct local *local, struct survey *survey, G
     return true;
 }
 
+static bool engines_suit(const struct local *local, GError **error)
+{
+    const struct target *target = local->place->target;
+
+    FOR_EACH (const struct phase_plan, phase, local->setup->phases)
+        if (phase->load.engine &&
+            !engine_suits(engine_find(phase->load.engine, NULL), target->fd, target->name, error))
+            return false;
+    return true;
+}
+
 static bool survey(struct executor *executor, struct survey *survey, GError **error)
 {
     struct local *local = (struct local *)executor;
@@ -224,6 +235,8 @@ static bool survey(struct executor *executor, struct survey *survey, GError **er
         .memory_bytes = memory_available_bytes(),
         .in_memory = mount_is_memory(&target->mount),
     };
+    if (!engines_suit(local, error))
+        return false;
     if (target->kind == TARGET_DIRECTORY)
         return survey_directory(local, survey, error);
     survey->direct_alignment = file_direct_alignment(target->fd);

@@ -65,6 +65,7 @@ struct dataset *dataset_new(const struct target *target, const struct data_plan 
 void dataset_free(struct dataset *dataset)
 {
     for (unsigned i = 0; i < dataset->file_count; i++) {
+        engine_detach(&dataset->files[i]);
         if (dataset->files[i].mapping)
             munmap(dataset->files[i].mapping, dataset->file_bytes);
         if (dataset_is_scratch(dataset))
@@ -93,7 +94,9 @@ bool dataset_request_failed(const struct dataset *dataset, const struct request 
 {
     const char *op = op_kind_names[request->op];
 
-    if (request->op == OP_SYNC)
+    if (engine_failure(request->file))
+        error_set(error, STATUS_FAILED, "%s", engine_failure(request->file));
+    else if (request->op == OP_SYNC)
         error_set(error, STATUS_FAILED, "fsync failed: %s", g_strerror((int)-request->result));
     else if (request->result < 0)
         error_set(error, STATUS_FAILED, "%s of %u bytes at offset %" PRIu64 " failed: %s", op,

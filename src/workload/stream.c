@@ -95,6 +95,8 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
 
     if (!engine || (engine->maps && !dataset_map(site->dataset, error)))
         return NULL;
+    if (site->dataset && !engine_attach(engine, site->dataset->files, site->target->name, error))
+        return NULL;
 
     struct stream *stream = g_new0(struct stream, 1);
     struct course *course = &stream->course;
@@ -218,7 +220,9 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     window->one_pass = dataset && (course->load.cache == CACHE_BUFFERED ||
                                    (dataset->ledgers[0] && writes(course)));
     window->over = false;
-    meter_start(workshop->meter, dataset ? dataset->target->stack : NULL,
+    meter_start(workshop->meter,
+                dataset ? engine_stack(course->engine, dataset->files, dataset->target->stack)
+                        : NULL,
                 !is_serial(course) && course->load.cache != CACHE_WARM);
     window->start_ns = fast_clock_ns(&course->clock);
     window->deadline_ns = window->start_ns + ns;
