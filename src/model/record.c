@@ -4,6 +4,9 @@
 #define TICK_NS (10.0 * MILLISECOND)
 /* Programs that we cannot name may take this share of the load's CPU before they spoil it. */
 #define UNSEEN_CPU_SHARE 0.15
+/* More interrupts than this for each request mean PIO, where they are most of the cost. */
+#define PIO_INTERRUPTS 4
+#define BUSY_NEIGHBOUR_CPUS 0.25
 
 void phase_record(struct phase *phase, const struct reading *reading, unsigned round,
                   double start_s)
@@ -30,11 +33,22 @@ static bool rises_above_rounding(const struct phase *phase, enum counter counter
     return total > fmax(2 * TICK_NS, 2 * sqrt(squares));
 }
 
+/* An interrupt is charged to the program that it interrupts, so a busy one hides their cost. */
+static bool neighbours_hide_interrupts(const double *total)
+{
+    double requests = total[COUNTER_DEVICE_READS] + total[COUNTER_DEVICE_WRITES];
+
+    return requests > 0 && total[COUNTER_INTERRUPTS] > PIO_INTERRUPTS * requests &&
+           total[COUNTER_OTHER_CPU_NS] > BUSY_NEIGHBOUR_CPUS * total[COUNTER_SECONDS] * 1e9;
+}
+
 /* Single slices keep their raw, even negative, share of ticks; only the pool is tidied. */
 static void pool_cpu(struct phase *phase)
 {
     double *total = phase->totals.of;
 
+    if (neighbours_hide_interrupts(total))
+        total[COUNTER_CPU_NS] = total[COUNTER_INTERRUPT_CPU_NS] = NAN;
     if (!is_known(total[COUNTER_CPU_NS]))
         return;
 
