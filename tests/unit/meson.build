@@ -2,6 +2,7 @@ modelled = files('modelled.c')
 
 # The calibration makes thousands of reports, and so runs without the sanitizers.
 foreach name, extra : {
+  'ata': [],
   'block': [],
   'calibration': modelled,
   'data': [],
