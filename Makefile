@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all run test sanitized lint format bench clean
+.PHONY: all run test test-guest sanitized lint format bench clean
 
 all: build/build.ninja
 	@ninja -C build ioverdict
@@ -28,6 +28,12 @@ test:
 	meson test -C build-sanitize --print-errorlogs --no-suite calibration
 	meson test -C build --verbose --suite calibration
 	$(PYTHON) -m pytest $(ARGS)
+
+test-guest:
+	@scripts/install-packages build guest
+	@$(MAKE) --no-print-directory all
+	@ninja -C build guest-tools
+	$(PYTHON) -m pytest -o 'python_files=check_*.py' tests/guest $(ARGS)
 
 sanitized: build-sanitize/build.ninja
 	@ninja -C build-sanitize
