@@ -6,7 +6,7 @@ PYTHON ?= /usr/bin/python3
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
 
-.PHONY: all run test test-guest sanitized lint format bench clean
+.PHONY: all run test test-guest score sanitized lint format bench clean
 
 all: build/build.ninja
 	@ninja -C build ioverdict
@@ -35,6 +35,11 @@ test-guest:
 	@ninja -C build guest-tools
 	$(PYTHON) -m pytest -o 'python_files=check_*.py' tests/guest $(ARGS)
 
+score:
+	@scripts/install-packages build test guest
+	@$(MAKE) --no-print-directory all
+	$(PYTHON) -m pytest tests/guest/score_causes.py $(ARGS)
+
 sanitized: build-sanitize/build.ninja
 	@ninja -C build-sanitize
 
@@ -56,7 +61,7 @@ format:
 	@$(PYTHON) -m black -q -l 100 bench tests
 
 bench:
-	@scripts/install-packages build bench
+	@scripts/install-packages build bench guest
 	@$(MAKE) --no-print-directory all
 	$(PYTHON) -m bench $(ARGS)
 

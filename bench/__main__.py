@@ -4,12 +4,13 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import classics, harness, requests, verdicts
+from . import classics, harness, requests, verdicts, workloads
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
     **verdicts.BENCHMARKS,
     **classics.BENCHMARKS,
+    **workloads.BENCHMARKS,
 }
 
 

@@ -104,15 +104,22 @@ def cached(directory: pathlib.Path) -> None:
 
 
 def fresh_data(_: pathlib.Path) -> None:
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
-        path = filled_file(pathlib.Path(memory), "256m")
-        medians = alternate(
-            {
-                "ours": ours(memory, "-w write --bs 128k --size 256m"),
-                "fio": fio(path, "--rw=write --bs=128k --refill_buffers"),
-            }
+    """The smaller file stays in the CPU's cache, where the kernel's copy is quicker for both."""
+    for size in "16m", "256m":
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+            path = filled_file(pathlib.Path(memory), size)
+            medians = alternate(
+                {
+                    "ours": ours(memory, f"-w write --bs 128k --size {size}"),
+                    "fio": fio(path, "--rw=write --bs=128k --refill_buffers"),
+                }
+            )
+        row(
+            f"128 KiB fresh writes, {size} on tmpfs, ops/s",
+            medians["ours"]["rate"],
+            medians["fio"]["rate"],
+            2,
         )
-    row("128 KiB fresh writes, tmpfs, ops/s", medians["ours"]["rate"], medians["fio"]["rate"], 2)
 
 
 def direct(directory: pathlib.Path) -> None:

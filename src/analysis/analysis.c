@@ -1,5 +1,6 @@
 #include "analysis/analysis.h"
 
+#include "analysis/causes.h"
 #include "analysis/rule.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -17,6 +18,8 @@ static const struct rule *const rules[] = {
     &rule_drift,
     &rule_noisy,
     &rule_clock_floor,
+    &rule_compressible,
+    &rule_timer_interrupts,
     &rule_not_interleaved,
 };
 
@@ -65,10 +68,25 @@ void add_findings(struct result *result)
         apply_everywhere(result, rules[i]);
 }
 
+/* What rests on a verdict must go with it; an experiment's outcome stands. */
+static void forget_causes(struct result *result)
+{
+    for (guint i = result->findings->len; i-- > 0;) {
+        const struct finding *finding = result->findings->pdata[i];
+
+        if (finding->against && finding->status != FINDING_PROVEN)
+            g_ptr_array_remove_index(result->findings, i);
+    }
+}
+
 void analyse(struct result *result)
 {
+    forget_causes(result);
     add_cliffs(result);
     add_comparisons(result);
     add_knees(result);
+    add_time_splits(result);
+    add_profile_changes(result);
     add_findings(result);
+    add_causes(result);
 }

@@ -2,6 +2,8 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "model/profile.h"
+#include "model/record.h"
 
 #define RUN_IDS "run_ids"
 #define VARIOUS "various"
@@ -58,6 +60,10 @@ static void add_phase(struct result *result, struct setup *side, const char *nam
         note_once(result, "not-like-for-like", side, name, text);
     }
     counters_merge(&phase->totals, &from->totals);
+    counters_merge(&phase->warmup, &from->warmup);
+    phase_add_sightings(phase, from->details);
+    if (phase_profile(from))
+        profile_add_run(phase, phase_profile(from));
     latencies_merge(&phase->latencies, &from->latencies);
     for (int i = 0; i < METRIC_COUNT; i++)
         add_samples(&phase->figures[i], &from->figures[i], design);
@@ -102,6 +108,8 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
                 file_name));
     FOR_EACH (const struct setup, setup, run->setups) {
         merge_facts(side->facts, setup->facts);
+        if (!side->target)
+            side->target = g_strdup(setup->target);
         FOR_EACH (const struct phase, phase, setup->phases) {
             /* A saved comparison or sweep is matched with another set-up by set-up. */
             g_autofree char *name = run->setups->len > 1

@@ -89,6 +89,16 @@ static GArray *curve_from(const struct result *result, const struct setup *first
     return steps;
 }
 
+/* Whether the run had verdicts to give, and found no set-up different in this phase. */
+static bool is_all_noise(const struct result *result, const struct phase *phase)
+{
+    FOR_EACH (const struct comparison, comparison, result->comparisons)
+        if (comparison->primary && text_equal(comparison->phase, phase->name) &&
+            comparison->verdict >= VERDICT_BETTER)
+            return false;
+    return result->design == DESIGN_INTERLEAVED;
+}
+
 static void add_knee(struct result *result, const struct phase *phase, const char *key,
                      const GArray *curve)
 {
@@ -109,9 +119,10 @@ static void add_knee(struct result *result, const struct phase *phase, const cha
     facts_set_text(entry, "setup", steps[knee].setup->name);
     facts_set_number(entry, "share_of_best", steps[knee].merit / best);
     facts_set_text(entry, "place",
-                   knee == 0                ? "first"
-                   : knee + 1 == curve->len ? "last"
-                                            : "inside");
+                   knee == 0                     ? "first"
+                   : is_all_noise(result, phase) ? "unclear"
+                   : knee + 1 == curve->len      ? "last"
+                                                 : "inside");
     json_array_append_new(result->knees, entry);
 }
 

@@ -1,5 +1,8 @@
 #include "analysis/rule.h"
 #include "base/text.h"
+#include "model/profile.h"
+
+#include <string.h>
 
 /* Counters lag a little, and read-ahead is cut off at a slice's end. */
 #define ARRIVED_SHARE 0.8
@@ -8,6 +11,9 @@
 #define DEPTH_SHARE 0.3
 #define FEWEST_DEPTH_SAMPLES 8
 #define BUSY_SHARE 0.9
+/* No platter turns, and no flash page is programmed, in less. */
+#define QUICKEST_PLATTER_NS 1e6
+#define CLEARLY_MORE 1.4
 
 static bool param_is(const struct subject *subject, const char *key, const char *value)
 {
@@ -74,7 +80,7 @@ static bool cached(const struct subject *subject, struct finding *finding)
             "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
     else if (fetched < ARRIVED_SHARE * asked && !(zero_share(phase) >= ZERO_SHARE))
         finding_set_text(finding,
-                         "Only %.0f%% of the bytes read came from the device; a cache, "
+                         "%.0f%% of the bytes read came from the device; a cache, "
                          "a hole or compression supplied the rest.",
                          100 * fetched / asked);
     else
@@ -84,6 +90,27 @@ static bool cached(const struct subject *subject, struct finding *finding)
                              format_value(asked, UNIT_BYTES).text,
                              format_value(fetched, UNIT_BYTES).text);
     return true;
+}
+
+/* Returns why an fsync cannot have reached the medium, or NULL. */
+static const char *why_fsync_is_hollow(const struct subject *subject)
+{
+    const json_t *facts = subject->setup->facts;
+    const double *total = subject->phase->totals.of;
+    bool has_cache = text_equal(facts_text(facts, "queue.write_cache"), "write back") ||
+                     facts_flag(facts, "device.write_cache") ||
+                     text_equal(facts_text(facts, "driver"), "loop");
+    /* A virtual disk says that it rotates, whatever it is. */
+    bool spins = facts_number(facts, "ata.rpm") > 1;
+
+    if (!text_equal(subject->phase->workload, "fsync"))
+        return NULL;
+    if (has_cache && total[COUNTER_DEVICE_FLUSHES] * facts_number(subject->phase->params, "jobs") <
+                         0.2 * total[COUNTER_OPS])
+        return "the device has a write cache, and was hardly ever told to flush it";
+    if (spins && phase_value(subject->phase, METRIC_LATENCY_P50_NS) < QUICKEST_PLATTER_NS)
+        return "a platter takes longer than that to come round";
+    return NULL;
 }
 
 static bool unflushed(const struct subject *subject, struct finding *finding)
@@ -99,8 +126,12 @@ static bool unflushed(const struct subject *subject, struct finding *finding)
                                   "not the disk's speed.");
     else if (arrived < ARRIVED_SHARE * written)
         finding_set_text(finding,
-                         "Only %.0f%% of the bytes written reached the device while the clock ran.",
+                         "%.0f%% of the bytes written reached the device while the clock ran.",
                          100 * arrived / written);
+    else if (why_fsync_is_hollow(subject))
+        finding_set_text(finding, "An fsync of %s cannot have reached the medium: %s.",
+                         format_ns(phase_value(subject->phase, METRIC_LATENCY_P50_NS)).text,
+                         why_fsync_is_hollow(subject));
     else
         return false;
     if (is_known(arrived))
@@ -175,11 +206,67 @@ static bool cpu_bound(const struct subject *subject, struct finding *finding)
     finding_set_text(finding, "The CPU set the pace, not the device.%s",
                      jobs < cpus && !(all >= BUSY_SHARE * cpus) ? " More --jobs may go faster."
                                                                 : "");
-    finding_add_evidence(finding, "%.0f jobs kept %.2f of %.0f CPUs busy", jobs, fmax(own, all),
-                         cpus);
+    finding_add_evidence(finding, "%.2f of %.0f CPUs were busy, with --jobs %.0f", fmax(own, all),
+                         cpus, jobs);
     return true;
 }
 
+/* Our own data never compresses; a command's or an existing file's may. */
+static bool compressible(const struct subject *subject, struct finding *finding)
+{
+    const double *total = subject->phase->totals.of;
+    const char *options = facts_text(subject->setup->facts, "fs.options");
+    double written = total[COUNTER_PROCESS_BYTES_WRITTEN];
+    double stored = total[COUNTER_DEVICE_BYTES_WRITTEN] + or_zero(total[COUNTER_SETTLE_BYTES]);
+    bool wrote_less = facts_text(subject->phase->params, "command") && written > MIB &&
+                      stored < ARRIVED_SHARE * written;
+    bool read_less = !param_is(subject, "cache", "warm") && total[COUNTER_BLOCKS_SAMPLED] > 0 &&
+                     total[COUNTER_DEVICE_BYTES_READ] < ARRIVED_SHARE * total[COUNTER_BYTES_READ];
+
+    if (!options || !strstr(options, "compress") || !(wrote_less || read_less))
+        return false;
+    finding_set_text(finding,
+                     "The file system compresses, and the data took only %.0f%% of its size at the "
+                     "device. Other data may be slower.",
+                     100 * (wrote_less
+                                ? stored / written
+                                : total[COUNTER_DEVICE_BYTES_READ] / total[COUNTER_BYTES_READ]));
+    return true;
+}
+
+static bool is_clearly_apart(double a, double b)
+{
+    return a > CLEARLY_MORE * b || b > CLEARLY_MORE * a;
+}
+
+/* A count that is steady for each second rises with a slower run, and says nothing of why it is
+ * slower. */
+static bool timer_interrupts(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phases[] = {subject->baseline_phase, subject->phase};
+    double ratio =
+        phase_value(phases[1], phases[0]->primary) / phase_value(phases[0], phases[0]->primary);
+    const char *source;
+    json_t *count;
+
+    json_object_foreach (json_object_get(phase_profile(phases[0]), "interrupts"), source, count) {
+        double before = json_number_value(count) / phases[0]->totals.of[COUNTER_SECONDS];
+        double after =
+            facts_number(json_object_get(phase_profile(phases[1]), "interrupts"), source) /
+            phases[1]->totals.of[COUNTER_SECONDS];
+
+        if (before > 50 && after > 50 && !is_clearly_apart(before, after) &&
+            is_clearly_apart(ratio, after / before) &&
+            g_regex_match_simple("timer|clock|rtc|hpet", source, G_REGEX_CASELESS, 0))
+            finding_add_evidence(finding, "%s: %.0f a second, against %.0f", source, after, before);
+    }
+    finding_set_text(finding, "Timer interrupts differ for each operation only because they follow "
+                              "the run's length. They are an effect of the gap, not its cause.");
+    return is_clearly_apart(ratio, 1) && finding->evidence->len > 0;
+}
+
+const struct rule rule_compressible = {"compressible", FOR_EACH_PHASE, compressible};
+const struct rule rule_timer_interrupts = {"timer-interrupts", FOR_EACH_PAIR, timer_interrupts};
 const struct rule rule_unwritten = {"unwritten", FOR_EACH_PHASE, unwritten};
 const struct rule rule_cached = {"cached", FOR_EACH_PHASE, cached};
 const struct rule rule_unflushed = {"unflushed", FOR_EACH_PHASE, unflushed};

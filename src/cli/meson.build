@@ -8,6 +8,7 @@ cli_sources += files(
   'main.c',
   'options.c',
   'output.c',
+  'prove.c',
   'run.c',
   'run_phases.c',
   'run_plan.c',

@@ -7,6 +7,7 @@
 #include "cli/dry_run.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "cli/prove.h"
 #include "cli/run_plan.h"
 #include "guard/journal.h"
 #include "os/setting.h"
@@ -92,7 +93,11 @@ static enum exit_status measure(const struct arguments *arguments, struct plan *
     }
     output_sign(arguments, result);
     analyse(result);
-    if (!output_deliver(arguments, result, unless_set(error)) || result->partial)
+
+    bool fine = !result->partial && (!argument(arguments, OPTION_PROVE) ||
+                                     prove(arguments, plan, &listener, result, error));
+
+    if (!output_deliver(arguments, result, unless_set(error)) || !fine)
         return STATUS_FAILED;
     return output_gate(arguments, result);
 }

@@ -119,6 +119,7 @@ static bool read_run_options(const struct arguments *arguments, struct plan *pla
     plan->full_time = argument(arguments, OPTION_FULL_TIME);
     plan->sustained = argument(arguments, OPTION_SUSTAINED);
     plan->verify = argument(arguments, OPTION_VERIFY);
+    plan->profile = argument(arguments, OPTION_PROFILE);
     plan->tolerance = DEFAULT_TOLERANCE;
     plan->seed = (uint64_t)g_random_int() << 32 | g_random_int();
     FOR_EACH (const char, path, arguments->given[OPTION_DESTROY_DATA])

@@ -30,6 +30,8 @@ const struct counter_type counter_types[COUNTER_COUNT] = {
     [COUNTER_PEAK_MEMORY_BYTES] = {"peak_memory_bytes", KIND_PEAK},
 
     [COUNTER_PROCESS_BYTES_READ] = {"process_bytes_read"},
+    [COUNTER_PROCESS_BYTES_WRITTEN] = {"process_bytes_written"},
+    [COUNTER_OTHER_PARTITIONS_BYTES] = {"other_partitions_bytes"},
     [COUNTER_DEVICE_READS] = {"device_reads"},
     [COUNTER_DEVICE_READS_MERGED] = {"device_reads_merged"},
     [COUNTER_DEVICE_BYTES_READ] = {"device_bytes_read"},

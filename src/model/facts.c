@@ -54,6 +54,57 @@ bool facts_flag(const json_t *facts, const char *key)
     return json_is_true(json_object_get(facts, key));
 }
 
+void facts_add(json_t *facts, const char *key, double amount)
+{
+    double before = facts_number(facts, key);
+
+    facts_set_number(facts, key, isnan(before) ? amount : before + amount);
+}
+
+json_t *facts_group(json_t *facts, const char *key)
+{
+    if (!json_is_object(json_object_get(facts, key)))
+        json_object_set_new(facts, key, json_object());
+    return json_object_get(facts, key);
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): Jansson bounds the depth of what it parses. */
+void facts_add_all(json_t *into, json_t *from, double scale)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (from, key, value) {
+        if (json_is_object(value))
+            facts_add_all(facts_group(into, key), value, scale);
+        else if (json_is_number(value))
+            facts_add(into, key, scale * json_number_value(value));
+    }
+}
+
+static int by_size(const void *a, const void *b, void *facts)
+{
+    double difference =
+        facts_number(facts, *(char *const *)b) - facts_number(facts, *(char *const *)a);
+
+    return (difference > 0) - (difference < 0);
+}
+
+void facts_keep_largest(json_t *facts, size_t count)
+{
+    g_autoptr(json_t) all = json_copy(facts);
+    g_autoptr(GPtrArray) keys = g_ptr_array_new();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (all, key, value)
+        g_ptr_array_add(keys, (char *)key);
+    g_ptr_array_sort_with_data(keys, by_size, all);
+    json_object_clear(facts);
+    for (guint i = 0; i < MIN(count, keys->len); i++)
+        json_object_set(facts, keys->pdata[i], json_object_get(all, keys->pdata[i]));
+}
+
 char *facts_describe(const json_t *facts, const char *key)
 {
     const json_t *value = json_object_get(facts, key);

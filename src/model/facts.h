@@ -17,6 +17,15 @@ const char *facts_text(const json_t *facts, const char *key);
 double facts_number(const json_t *facts, const char *key);
 bool facts_flag(const json_t *facts, const char *key);
 
+/* Sets of numbers that add up, such as time by function. */
+void facts_add(json_t *facts, const char *key, double amount);
+/* The set under `key`, made on first use. */
+json_t *facts_group(json_t *facts, const char *key);
+/* Adds every number, times `scale`, in groups too. */
+void facts_add_all(json_t *into, json_t *from, double scale);
+/* Keeps the `count` largest numbers, and puts them in that order. */
+void facts_keep_largest(json_t *facts, size_t count);
+
 /* Any value as text; "-" if it is missing. */
 char *facts_describe(const json_t *facts, const char *key);
 /* The keys that both hold, with different values. The strings belong to `a`. */

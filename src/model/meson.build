@@ -6,6 +6,7 @@ sources += files(
   'pairing.c',
   'plan.c',
   'postmark.c',
+  'profile.c',
   'record.c',
   'result.c',
   'result_read.c',

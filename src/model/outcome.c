@@ -52,6 +52,7 @@ void reading_add_point(struct reading *reading, double x, double y)
 static void reading_free(struct reading *reading)
 {
     g_array_unref(reading->points);
+    json_decref(reading->seen);
     latencies_clear(&reading->latencies);
     g_free(reading);
 }

@@ -1,6 +1,7 @@
 /* What one slice or repeat measured, on its way from a workload into the result. */
 #pragma once
 
+#include "model/facts.h"
 #include "model/metric.h"
 #include "stats/fit.h"
 #include "stats/histogram.h"
@@ -39,6 +40,7 @@ struct reading {
     bool totals_per_repeat; /* all repeats do the same work, so the totals of one are saved */
     struct counters counters;
     struct latencies latencies;
+    json_t *seen;   /* may be NULL: "neighbours", "kernel_log" and "profile", all of which add up */
     GArray *points; /* of struct point: on a curve that the phase traces */
 };
 

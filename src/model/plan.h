@@ -76,6 +76,7 @@ struct plan {
     bool full_time;
     bool sustained;
     bool verify;
+    bool profile;
     unsigned runs; /* 0 leaves it to the time */
     double tolerance;
     uint64_t seed;

@@ -1,5 +1,7 @@
 #include "model/record.h"
 
+#include "model/profile.h"
+
 /* The kernel publishes idle time in ticks of this length. */
 #define TICK_NS (10.0 * MILLISECOND)
 /* Programs that we cannot name may take this share of the load's CPU before they spoil it. */
@@ -7,6 +9,20 @@
 /* More interrupts than this for each request mean PIO, where they are most of the cost. */
 #define PIO_INTERRUPTS 4
 #define BUSY_NEIGHBOUR_CPUS 0.25
+
+/* Later ones are left out, which keeps a long run's result small. */
+#define MOST_SIGHTINGS 32
+
+void phase_add_sightings(struct phase *phase, json_t *seen)
+{
+    static const char *const groups[] = {"neighbours", "kernel_log"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+        if (json_object_size(json_object_get(seen, groups[i])) &&
+            json_object_size(facts_group(phase->details, groups[i])) < MOST_SIGHTINGS)
+            facts_add_all(facts_group(phase->details, groups[i]), json_object_get(seen, groups[i]),
+                          1);
+}
 
 void phase_record(struct phase *phase, const struct reading *reading, unsigned round,
                   double start_s)
@@ -17,6 +33,9 @@ void phase_record(struct phase *phase, const struct reading *reading, unsigned r
     g_array_append_val(phase->slices, slice);
     g_array_append_vals(phase->points, reading->points->data, reading->points->len);
     phase->totals_per_repeat = reading->totals_per_repeat;
+    phase_add_sightings(phase, reading->seen);
+    if (json_object_get(reading->seen, "profile"))
+        profile_add_slice(phase, json_object_get(reading->seen, "profile"), &slice);
     counters_merge(&phase->totals, &slice.counters);
     latencies_merge(&phase->latencies, &reading->latencies);
 }
@@ -112,6 +131,7 @@ GArray *phase_curve(const struct phase *phase)
 void phase_derive_figures(struct phase *phase)
 {
     pool_cpu(phase);
+    profile_trim(phase);
     latencies_to_counters(&phase->latencies, &phase->totals);
     if (phase->points->len)
         save_curve(phase);

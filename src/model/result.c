@@ -40,7 +40,7 @@ static void comparison_free(struct comparison *comparison)
     g_free(comparison);
 }
 
-static void finding_free(struct finding *finding)
+void finding_free(struct finding *finding)
 {
     g_free(finding->id);
     g_free(finding->setup);
@@ -48,6 +48,9 @@ static void finding_free(struct finding *finding)
     g_free(finding->text);
     g_ptr_array_unref(finding->evidence);
     g_free(finding->next);
+    g_free(finding->against);
+    g_free(finding->setting);
+    g_free(finding->value);
     g_free(finding);
 }
 
@@ -225,8 +228,8 @@ const struct comparison *result_find_comparison(const struct result *result, con
     return NULL;
 }
 
-struct finding *result_add_finding(struct result *result, const char *id,
-                                   enum finding_status status, const char *setup, const char *phase)
+struct finding *finding_new(const char *id, enum finding_status status, const char *setup,
+                            const char *phase)
 {
     struct finding *finding = g_new0(struct finding, 1);
 
@@ -235,6 +238,15 @@ struct finding *result_add_finding(struct result *result, const char *id,
     finding->setup = g_strdup(setup);
     finding->phase = g_strdup(phase);
     finding->evidence = LIST_OF(g_free);
+    finding->gap = finding->share = NAN;
+    return finding;
+}
+
+struct finding *result_add_finding(struct result *result, const char *id,
+                                   enum finding_status status, const char *setup, const char *phase)
+{
+    struct finding *finding = finding_new(id, status, setup, phase);
+
     g_ptr_array_add(result->findings, finding);
     return finding;
 }

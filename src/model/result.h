@@ -74,6 +74,12 @@ struct finding {
     char *text;
     GPtrArray *evidence;
     char *next;
+    /* For a gap between two set-ups; otherwise NULL and NAN. */
+    char *against; /* the faster one */
+    double gap;    /* how many times as long `setup` takes */
+    double share;  /* of that, which this accounts for */
+    char *setting; /* a device setting that could be switched to the other side's `value` */
+    char *value;
 };
 
 /* How the samples came about, which decides the statistics that apply to them. */
@@ -142,11 +148,16 @@ struct comparison *result_add_comparison(struct result *result, const char *phas
 const struct comparison *result_find_comparison(const struct result *result, const char *setup,
                                                 const char *phase, enum metric metric);
 
+struct finding *finding_new(const char *id, enum finding_status status, const char *setup,
+                            const char *phase);
+void finding_free(struct finding *finding);
 struct finding *result_add_finding(struct result *result, const char *id,
                                    enum finding_status status, const char *setup,
                                    const char *phase);
 void finding_set_text(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void finding_add_evidence(struct finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+typedef struct finding finding_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(finding_t, finding_free)
 typedef struct result result_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(result_t, result_free)

@@ -216,6 +216,11 @@ static bool read_finding(const json_t *object, struct result *result, GError **e
 
     finding->text = g_strdup(text);
     finding->next = g_strdup(facts_text(object, "next"));
+    finding->against = g_strdup(facts_text(object, "against"));
+    finding->gap = facts_number(object, "gap");
+    finding->share = facts_number(object, "share");
+    finding->setting = g_strdup(facts_text(object, "setting"));
+    finding->value = g_strdup(facts_text(object, "value"));
     read_texts(json_object_get(object, "evidence"), finding->evidence);
     return true;
 }

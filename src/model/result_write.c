@@ -187,6 +187,11 @@ static json_t *finding_to_json(const struct finding *finding)
     facts_set_text(object, "text", finding->text);
     json_object_set_new(object, "evidence", texts_to_json(finding->evidence));
     facts_set_text(object, "next", finding->next);
+    facts_set_text(object, "against", finding->against);
+    facts_set_number(object, "gap", finding->gap);
+    facts_set_number(object, "share", finding->share);
+    facts_set_text(object, "setting", finding->setting);
+    facts_set_text(object, "value", finding->value);
     return object;
 }
 

@@ -1,8 +1,10 @@
 /* Where the machine's CPU time goes: this process, kernel threads, other programs, idle. */
 #pragma once
 
-#include <glib.h>
+#include "model/facts.h"
+
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Running totals; only the change between two readings means anything. NAN is unknown. */
 struct cpu_reading {
@@ -20,16 +22,29 @@ struct cpu_watch;
 
 struct cpu_watch *cpu_watch_new(void);
 void cpu_watch_free(struct cpu_watch *watch);
-/* Each of these fills its part of `reading`. `lines` (of unsigned) are the interrupt lines to
- * count as the device's; if there are none, all devices' count. */
-void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading);
+/*
+ * Each of the next two fills its part of `reading`. `neighbours` may be NULL; it gets the bytes
+ * that other programs read and wrote since the last call, by their names.
+ */
+void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours);
+/* `lines` (of unsigned) are the interrupt lines to count as the device's; if none, all devices'
+ * count. */
 void cpu_read_machine(const GArray *lines, struct cpu_reading *reading);
+
+enum task_kind {
+    TASK_NEW, /* since the tasks were last read */
+    TASK_KERNEL,
+    TASK_PROGRAM,
+};
+
+enum task_kind cpu_watch_kind_of(const struct cpu_watch *watch, pid_t pid);
 
 struct own_usage {
     double cpu_ns; /* with the children that it has waited for, as are the others */
     double user_ns;
     double context_switches;
-    double bytes_read; /* asked of block devices */
+    double bytes_read;    /* asked of block devices */
+    double bytes_written; /* to them, or dirtied in the page cache */
 };
 
 struct own_usage own_usage_read(void);

@@ -1,10 +1,11 @@
 sources += files(
   'change.c',
-  'depth_watch.c',
   'drive.c',
   'inventory.c',
   'meter.c',
+  'profiler.c',
   'reinit.c',
   'settings.c',
   'target_facts.c',
+  'ticker.c',
 )

@@ -2,10 +2,15 @@
 
 #include "os/clock.h"
 #include "os/cpu.h"
-#include "probe/depth_watch.h"
+#include "os/kernel_log.h"
+#include "probe/profiler.h"
+#include "probe/ticker.h"
+
+#include <unistd.h>
 
 /* A request may cost a wake-up of a kernel thread and one of the caller, besides its interrupt. */
 #define WAKE_UPS_PER_REQUEST 2
+#define DEPTH_SAMPLE_MS 8
 
 struct snapshot {
     uint64_t now_ns;
@@ -16,26 +21,60 @@ struct snapshot {
 
 struct meter {
     struct cpu_watch *cpu_watch;
-    struct depth_watch *depth_watch;
+    struct ticker *depth_ticker;
+    struct counters depth;
+    struct profiler *profiler; /* NULL unless asked for */
+    int kernel_log;
+    json_t *seen;
     struct block_stack *no_devices;
     const struct block_stack *stack;
     struct snapshot start;
 };
+
+/* The kernel's mean queue length will not do, as it includes what waits in the scheduler. */
+static void sample_depth(void *context)
+{
+    struct meter *meter = context;
+    double in_flight = block_in_flight(meter->stack);
+
+    counters_add(&meter->depth, COUNTER_DEPTH_SUM, in_flight);
+    counters_add(&meter->depth, COUNTER_DEPTH_SAMPLES, is_known(in_flight) ? 1 : NAN);
+}
 
 struct meter *meter_new(void)
 {
     struct meter *meter = g_new0(struct meter, 1);
 
     meter->cpu_watch = cpu_watch_new();
-    meter->depth_watch = depth_watch_new();
+    meter->depth_ticker = ticker_new(sample_depth, meter, DEPTH_SAMPLE_MS);
+    meter->kernel_log = kernel_log_open();
+    meter->seen = json_object();
     meter->no_devices = block_stack_new();
     return meter;
+}
+
+bool meter_profile(struct meter *meter, bool children, GError **error)
+{
+    meter->profiler = profiler_new(meter->cpu_watch, children, error);
+    return meter->profiler != NULL;
+}
+
+json_t *meter_take_sightings(struct meter *meter)
+{
+    json_t *seen = meter->seen;
+
+    meter->seen = json_object();
+    return seen;
 }
 
 void meter_free(struct meter *meter)
 {
     cpu_watch_free(meter->cpu_watch);
-    depth_watch_free(meter->depth_watch);
+    ticker_free(meter->depth_ticker);
+    g_clear_pointer(&meter->profiler, profiler_free);
+    if (meter->kernel_log >= 0)
+        close(meter->kernel_log);
+    json_decref(meter->seen);
     block_stack_free(meter->no_devices);
     g_free(meter);
 }
@@ -46,12 +85,16 @@ void meter_start(struct meter *meter, const struct block_stack *stack, bool watc
     struct snapshot *start = &meter->start;
 
     meter->stack = stack = stack ? stack : meter->no_devices;
-    start->devices = counters_unknown();
-    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu);
+    start->devices = meter->depth = counters_unknown();
+    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu, NULL);
+    if (meter->profiler)
+        profiler_get_ready(meter->profiler);
     block_read_counters(stack, &start->devices);
     cpu_read_machine(stack->interrupt_lines, &start->cpu);
     if (watch_depth && is_known(start->devices.of[COUNTER_DEVICE_READS]))
-        depth_watch_start(meter->depth_watch, stack);
+        ticker_start(meter->depth_ticker);
+    if (meter->profiler)
+        profiler_start(meter->profiler);
     start->own = own_usage_read();
     start->now_ns = clock_now_ns();
 }
@@ -95,14 +138,19 @@ void meter_stop(struct meter *meter, struct counters *counters)
     end.now_ns = clock_now_ns();
     end.own = own_usage_read();
 
-    struct counters window = counters_unknown();
-    double watching_ns = depth_watch_stop(meter->depth_watch, &window);
+    double watching_ns =
+        ticker_stop(meter->depth_ticker) + (meter->profiler ? profiler_stop(meter->profiler) : 0);
+    struct counters window = meter->depth;
     double own_ns = fmax(0, end.own.cpu_ns - start->own.cpu_ns - watching_ns);
 
     end.devices = counters_unknown();
     cpu_read_machine(meter->stack->interrupt_lines, &end.cpu);
     block_read_counters(meter->stack, &end.devices);
-    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu);
+    if (meter->profiler)
+        profiler_collect(meter->profiler, own_ns, facts_group(meter->seen, "profile"));
+    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu, facts_group(meter->seen, "neighbours"));
+    kernel_log_read_trouble(meter->kernel_log, meter->stack,
+                            facts_group(meter->seen, "kernel_log"));
 
     counters_add_change(&window, &start->devices, &end.devices);
     window.of[COUNTER_SECONDS] = (double)(end.now_ns - start->now_ns) / 1e9;
@@ -111,9 +159,12 @@ void meter_stop(struct meter *meter, struct counters *counters)
     window.of[COUNTER_SYSTEM_CPU_NS] = own_ns - window.of[COUNTER_USER_CPU_NS];
     window.of[COUNTER_CONTEXT_SWITCHES] = end.own.context_switches - start->own.context_switches;
     window.of[COUNTER_PROCESS_BYTES_READ] = end.own.bytes_read - start->own.bytes_read;
+    window.of[COUNTER_PROCESS_BYTES_WRITTEN] = end.own.bytes_written - start->own.bytes_written;
     /* The kernel charges no process for commands that are passed through. */
-    if (meter->stack->tally)
+    if (meter->stack->tally) {
         window.of[COUNTER_PROCESS_BYTES_READ] = window.of[COUNTER_DEVICE_BYTES_READ];
+        window.of[COUNTER_PROCESS_BYTES_WRITTEN] = window.of[COUNTER_DEVICE_BYTES_WRITTEN];
+    }
     add_machine_cpu(start, &end, &window);
     counters_merge(counters, &window);
 }

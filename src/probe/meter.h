@@ -1,13 +1,18 @@
 /* Times a window, and reads the CPU, interrupt and device counters around it. */
 #pragma once
 
-#include "base/error.h"
+#include "model/facts.h"
 #include "os/block.h"
 
 struct meter;
 
 struct meter *meter_new(void);
 void meter_free(struct meter *meter);
+
+/* From now on, samples the CPUs too. With `children`, new processes count as ours. */
+bool meter_profile(struct meter *meter, bool children, GError **error);
+/* What the windows since the last call saw besides counters, for a reading's `seen`. */
+json_t *meter_take_sightings(struct meter *meter);
 
 /* `stack` must outlive the window; NULL is no device. With `watch_depth`, the devices' queues are
  * sampled too. */

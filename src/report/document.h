@@ -26,7 +26,7 @@ struct cell {
 struct block {
     enum block_kind kind;
     char *text;
-    const char *alignment; /* of a table: 'l' or 'r' for each column */
+    const char *alignment; /* of a table, by column: 'r' right, 'l' left, 'f' left and never cut */
     GPtrArray *rows;       /* each a list of struct cell; the first is the heading */
 };
 

@@ -102,18 +102,19 @@ static void two_setups(const struct report *report)
         document_add(report->document, BLOCK_DETAIL, "B = %s", other->name);
     }
 
-    struct block *table = document_add_table(report->document, "lrrll");
+    struct block *table = document_add_table(report->document, "lrrff");
 
     table_add_row(table, "", lettered ? "A" : report->baseline->name, lettered ? "B" : other->name,
                   "change (95%)", "", NULL);
     FOR_EACH (const struct phase, phase, report->baseline->phases) {
         const struct phase *twin = setup_counterpart(other, report->baseline, phase);
         g_autofree char *title = phase_title(result, phase);
+        const char *heading = facts_text(phase->params, "command")
+                                  ? metric_types[phase->primary].label
+                              : phase_is_part(phase) ? strchr(title, '/')
+                                                     : title;
 
-        add_pair_row(table,
-                     facts_text(phase->params, "command") ? metric_types[phase->primary].label
-                                                          : title,
-                     phase, twin, phase->primary,
+        add_pair_row(table, heading, phase, twin, phase->primary,
                      result_find_comparison(result, other->name, phase->name, phase->primary));
         for (enum metric metric = 0; twin && metric < METRIC_COUNT; metric++) {
             const struct comparison *comparison =
@@ -145,7 +146,7 @@ static void add_marked_cell(const struct report *report, struct block *table,
 
 static void many_setups(const struct report *report, const struct phase *like)
 {
-    struct block *table = document_add_table(report->document, "lrllrr");
+    struct block *table = document_add_table(report->document, "lrffrr");
     g_autofree char *title = phase_title(report->result, like);
     enum metric second = has_rate(like) ? METRIC_LATENCY_P99_NS : METRIC_USER_S;
     enum metric third = has_rate(like) ? cpu_cost_of(like) : METRIC_SYS_S;

@@ -3,11 +3,14 @@
 #include "base/text.h"
 #include "report/sections.h"
 
+#include <string.h>
+
 #define MOST_PLACES 6
 
-static char *place_of(const struct report *report, const struct finding *finding)
+/* `is_named` leaves out the set-up, for a text that gives it. */
+static char *place_of(const struct report *report, const struct finding *finding, bool is_named)
 {
-    bool many_setups = report->result->setups->len > 1 && finding->setup;
+    bool many_setups = report->result->setups->len > 1 && finding->setup && !is_named;
     bool many_phases = report->baseline->phases->len > 1 && finding->phase;
 
     if (many_setups && many_phases)
@@ -18,8 +21,18 @@ static char *place_of(const struct report *report, const struct finding *finding
 static bool tells_the_same(const struct report *report, const struct finding *a,
                            const struct finding *b)
 {
-    return text_equal(a->id, b->id) && a->status == FINDING_NOTE && b->status == FINDING_NOTE &&
+    return text_equal(a->id, b->id) && a->status == b->status &&
            (!report->verbose || text_equal(a->text, b->text));
+}
+
+static bool is_told_of_its_whole(const struct report *report, const struct finding *part)
+{
+    FOR_EACH (const struct finding, whole, report->result->findings)
+        if (whole->phase && part->phase && g_str_has_prefix(part->phase, whole->phase) &&
+            part->phase[strlen(whole->phase)] == '/' && text_equal(whole->setup, part->setup) &&
+            tells_the_same(report, whole, part))
+            return true;
+    return false;
 }
 
 static char *other_places(const struct report *report, const struct finding *first)
@@ -27,8 +40,11 @@ static char *other_places(const struct report *report, const struct finding *fir
     g_autoptr(GPtrArray) places = LIST_OF(g_free);
 
     FOR_EACH (const struct finding, finding, report->result->findings)
-        if (finding != first && tells_the_same(report, first, finding))
-            g_ptr_array_add(places, place_of(report, finding));
+        if (finding != first && tells_the_same(report, first, finding) &&
+            !is_told_of_its_whole(report, finding))
+            g_ptr_array_add(places,
+                            place_of(report, finding,
+                                     first->against && text_equal(first->setup, finding->setup)));
     if (places->len > MOST_PLACES) {
         guint more = places->len - (MOST_PLACES - 1);
 
@@ -48,26 +64,40 @@ static bool was_told(const struct report *report, guint index)
     return false;
 }
 
+static char *share_in_words(const struct finding *finding)
+{
+    if (finding->status != FINDING_LIKELY || !(finding->share > 0))
+        return g_strdup("");
+    if (finding->share > 0.95)
+        return g_strdup(" That can account for the whole gap.");
+    return g_strdup_printf(" That accounts for about %.0f%% of the gap.",
+                           10 * round(10 * finding->share));
+}
+
 static void add_finding(const struct report *report, const struct finding *finding)
 {
-    g_autofree char *place = place_of(report, finding);
+    g_autofree char *place =
+        place_of(report, finding,
+                 finding->against && strstr(finding->text, finding->setup ? finding->setup : ""));
     g_autofree char *others = other_places(report, finding);
     bool is_note = finding->status == FINDING_NOTE;
+    g_autofree char *share = share_in_words(finding);
 
-    document_add(report->document, BLOCK_PARAGRAPH, "%s (%s)%s%s: %s%s%s%s",
-                 is_note ? "Note" : "Why",
-                 is_note ? finding->id : finding_status_names[finding->status], *place ? ", " : "",
-                 place, finding->text, *others ? " Likewise " : "", others, *others ? "." : "");
+    document_add(report->document, BLOCK_PARAGRAPH, "%s (%s%s%s)%s%s: %s%s%s%s%s",
+                 is_note ? "Note" : "Why", is_note ? "" : finding_status_names[finding->status],
+                 is_note ? "" : ", ", finding->id, *place ? ", " : "", place, finding->text, share,
+                 *others ? " Likewise " : "", others, *others ? "." : "");
     FOR_EACH (const char, evidence, finding->evidence)
         if (report->verbose || !is_note)
             document_add(report->document, BLOCK_DETAIL, "%s", evidence);
     if (finding->next)
-        document_add(report->document, BLOCK_DETAIL, "To confirm: %s", finding->next);
+        document_add(report->document, BLOCK_DETAIL, "%s: %s", is_note ? "Next" : "To confirm",
+                     finding->next);
 }
 
-void report_findings(const struct report *report)
+void report_findings(const struct report *report, bool notes)
 {
     FOR_EACH (const struct finding, finding, report->result->findings)
-        if (!was_told(report, finding_index))
+        if ((finding->status == FINDING_NOTE) == notes && !was_told(report, finding_index))
             add_finding(report, finding);
 }

@@ -174,7 +174,9 @@ static void append_knee(const struct report *report, const json_t *knee, GString
     if (!phase)
         return;
     g_string_append_printf(text, "%s%s ", text->len ? " " : "", phase->name);
-    if (text_equal(place, "last"))
+    if (text_equal(place, "unclear"))
+        g_string_append(text, "has no clear knee: no value is clearly different from the first.");
+    else if (text_equal(place, "last"))
         g_string_append_printf(text, "has no knee in this range: it still gains at %s, with %s.",
                                setup->name, format_figure(phase, phase->primary).text);
     else if (text_equal(place, "first"))

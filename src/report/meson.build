@@ -13,5 +13,6 @@ sources += files(
   'samples.c',
   'sheet.c',
   'terminal.c',
+  'time.c',
   'wording.c',
 )

@@ -1,10 +1,30 @@
 #include "report/report.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "model/about.h"
+#include "model/profile.h"
 #include "report/classics.h"
 #include "report/inventory.h"
 #include "report/sections.h"
+
+/* By default only for the first gap, which is the widest that has a cause. */
+static void add_time(const struct report *report)
+{
+    const struct finding *first = NULL;
+
+    FOR_EACH (const struct finding, finding, report->result->findings)
+        first = !first && finding->against ? finding : first;
+    FOR_EACH (const struct phase, phase, report->baseline->phases) {
+        bool is_first =
+            first && (text_equal(first->phase, phase->name) || report->baseline->phases->len == 1);
+
+        if (is_first || (report->verbose && !phase_is_part(phase)))
+            report_time_split(report, phase, report->verbose ? NULL : first);
+        if (phase_profile(phase))
+            report_profile(report, phase);
+    }
+}
 
 struct document *report_build(const struct result *result, bool verbose)
 {
@@ -29,8 +49,10 @@ struct document *report_build(const struct result *result, bool verbose)
             report_samples(&report, phase);
     if (verbose)
         report_details(&report);
+    report_findings(&report, false);
+    add_time(&report);
     report_facts(&report);
-    report_findings(&report);
+    report_findings(&report, true);
     report_method(&report);
     return report.document;
 }

@@ -15,8 +15,13 @@ void report_headline(const struct report *report);
 void report_figures(const struct report *report);
 void report_samples(const struct report *report, const struct phase *phase);
 void report_details(const struct report *report);
+/* Of all set-ups, or of the two sides of `gap`. */
+void report_time_split(const struct report *report, const struct phase *like,
+                       const struct finding *gap);
+void report_profile(const struct report *report, const struct phase *like);
 void report_facts(const struct report *report);
-void report_findings(const struct report *report);
+/* The notes, or else the causes. */
+void report_findings(const struct report *report, bool notes);
 void report_method(const struct report *report);
 
 /* The sentence for one phase's `details`, such as a cliff; and its tables. */

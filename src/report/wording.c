@@ -54,7 +54,9 @@ struct short_text format_figure(const struct phase *phase, enum metric metric)
 struct short_text format_change(struct interval ratio)
 {
     struct short_text out = {"-"};
-    bool bounded = isfinite(ratio.low) && isfinite(ratio.high);
+    /* An interval of three orders of magnitude says no more than none. */
+    bool bounded = isfinite(ratio.low) && isfinite(ratio.high) &&
+                   (ratio.low <= 0 || ratio.high < 1000 * ratio.low);
     bool as_factor = ratio.estimate >= 2 || (bounded && ratio.high >= 10);
     double scale = as_factor ? 1 : 100;
     double shift = as_factor ? 0 : 1;

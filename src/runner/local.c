@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "guard/journal.h"
+#include "os/cgroup.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "probe/settings.h"
@@ -126,8 +127,7 @@ static bool put_settings_in_force(struct local *local, GError **error)
 
     if (host->dry_run)
         return settings_check(local->place->target, settings, error);
-    if (host->in_force != local && json_object_size(settings) &&
-        !settings_apply(local->place->target, settings, error))
+    if (host->in_force != local && !settings_apply(local->place->target, settings, error))
         return false;
     host->in_force = local;
     return true;
@@ -253,7 +253,10 @@ static bool try_engine(struct executor *executor, const struct engine_type *engi
 
 static void describe(struct executor *executor, json_t *facts)
 {
-    target_add_facts(((struct local *)executor)->place->target, facts);
+    const struct target *target = ((struct local *)executor)->place->target;
+
+    target_add_facts(target, facts);
+    cgroup_add_io_limits(target->stack, facts);
 }
 
 static struct activity *activity_of(struct local *local, unsigned phase)
@@ -282,7 +285,13 @@ static bool run(struct executor *executor, unsigned index, struct slice_limit li
             return refuse(error, "%s is no longer a directory", local->setup->target);
         activity->state = activity->type->prepare(&activity->site, activity->type, error);
     }
-    return activity->state && activity->type->run(activity->state, limit, outcome, error);
+
+    bool ran = activity->state && activity->type->run(activity->state, limit, outcome, error);
+    g_autoptr(json_t) seen = meter_take_sightings(local->host->workshop->meter);
+
+    if (!outcome_whole(outcome)->seen)
+        outcome_whole(outcome)->seen = g_steal_pointer(&seen);
+    return ran;
 }
 
 static bool settle(struct executor *executor, unsigned phase, struct counters *counters,
@@ -330,6 +339,16 @@ struct host *host_new(const struct plan *plan, bool dry_run)
     host->locals = LIST_OF(local_free);
     host->places = LIST_OF(place_free);
     return host;
+}
+
+bool host_profile(struct host *host, GError **error)
+{
+    bool runs_commands = false;
+
+    FOR_EACH (const struct phase_plan, phase,
+              ((struct setup_plan *)host->plan->setups->pdata[0])->phases)
+        runs_commands |= phase->command != NULL;
+    return meter_profile(host->workshop->meter, runs_commands, error);
 }
 
 struct executor *host_add_executor(struct host *host, const struct setup_plan *setup)

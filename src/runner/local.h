@@ -11,5 +11,7 @@ struct host *host_new(const struct plan *plan, bool dry_run);
 /* Removes all files and puts all settings back. */
 bool host_close(struct host *host, GError **error);
 
+bool host_profile(struct host *host, GError **error);
+
 /* It belongs to the host. */
 struct executor *host_add_executor(struct host *host, const struct setup_plan *setup);

@@ -217,10 +217,14 @@ bool run_plan(struct plan *plan, const struct run_listener *listener, struct res
 {
     uint64_t start_ns = clock_now_ns();
     struct run run = run_open(plan, result, false);
+    g_autoptr(GError) refusal = NULL;
     struct schedule schedule = {plan,     &run.stage,   result,
                                 start_ns, clock_now_ns, listener->progress};
 
     identify_run(result->run);
+    if (plan->profile && !host_profile(run.host, &refusal))
+        g_ptr_array_add(result->remarks,
+                        g_strdup_printf("There is no profile: %s.", refusal->message));
 
     bool fine = prepare(&run, listener, error) && schedule_run(&schedule, error);
 

@@ -243,7 +243,8 @@ static bool may_stop_early(const struct track *track, unsigned count)
     double rounds = whole ? (double)planned_repeats(track) / count
                           : (double)track->allowance_ns / fmax(round_ns, slice_ns(track));
 
-    return !plan->full_time && !plan->sustained && !(whole && plan->runs) &&
+    /* A profile needs all the samples that it can get. */
+    return !plan->full_time && !plan->sustained && !plan->profile && !(whole && plan->runs) &&
            rounds >= SEQUENTIAL_ROUNDS;
 }
 

@@ -10,6 +10,7 @@
 
 /* The two streams go over the same blocks in step. */
 struct trim {
+    struct meter *meter;
     struct stream *trimmer;
     struct stream *writer;
     double blocks; /* as many as can be written in a slice */
@@ -36,6 +37,7 @@ static void *prepare(const struct site *site, const struct workload_type *type, 
 
     struct trim *trim = g_new0(struct trim, 1);
 
+    trim->meter = site->workshop->meter;
     trim->blocks = FIRST_BLOCKS;
     if ((trim->trimmer = stream_new(site, load, type->shape, size_bytes, NULL, error)) &&
         (trim->writer = stream_new(site, load, (struct shape){OP_WRITE}, size_bytes, NULL, error)))
@@ -67,9 +69,14 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     struct reading *reading = outcome_whole(outcome);
     uint64_t start_ns = clock_now_ns();
 
-    if ((!writes_after && !write_untimed(trim, exactly, error)) ||
-        !stream_run(trim->trimmer, exactly, reading, error) ||
-        !stream_settle(trim->trimmer, &reading->counters, error) ||
+    if (!writes_after && !write_untimed(trim, exactly, error))
+        return false;
+    /* What was seen during the writes is not the trim's. */
+    json_decref(meter_take_sightings(trim->meter));
+    if (!stream_run(trim->trimmer, exactly, reading, error))
+        return false;
+    reading->seen = meter_take_sightings(trim->meter);
+    if (!stream_settle(trim->trimmer, &reading->counters, error) ||
         (writes_after && !write_untimed(trim, exactly, error)))
         return false;
     trim->blocks =

@@ -17,6 +17,8 @@ struct task {
     clockid_t clock;
     bool in_kernel;
     uint64_t cpu_ns;
+    double bytes_read;
+    double bytes_written;
     unsigned last_scan;
 };
 
@@ -52,8 +54,30 @@ static bool is_kernel_thread(const char *pid)
     return field && (strtoul(field, NULL, 10) & KERNEL_THREAD_FLAG);
 }
 
+/* A program's figures include those of the children that it has waited for. */
+static void read_io(struct task *task, const char *pid, json_t *neighbours)
+{
+    g_autofree char *directory = g_build_filename("/proc", pid, NULL);
+    g_autofree char *text = sysfs_text(directory, "io");
+    double read = sysfs_field(text, "\nread_bytes:") - task->bytes_read;
+    double written = sysfs_field(text, "\nwrite_bytes:") - task->bytes_written;
+
+    if (!(read + written > 0))
+        return;
+    task->bytes_read += read;
+    task->bytes_written += written;
+
+    g_autofree char *name = neighbours ? sysfs_text(directory, "comm") : NULL;
+    g_autofree char *valid = name ? g_utf8_make_valid(name, -1) : NULL;
+
+    if (valid) {
+        facts_add(facts_group(neighbours, valid), "bytes_read", read);
+        facts_add(facts_group(neighbours, valid), "bytes_written", written);
+    }
+}
+
 /* A process's CPU clock is exact and costs one system call; /proc's figures are neither. */
-static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid)
+static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid, json_t *neighbours)
 {
     struct task *task = g_hash_table_lookup(watch->tasks, GINT_TO_POINTER(pid));
     struct timespec time;
@@ -68,6 +92,8 @@ static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid)
     }
     if (clock_gettime(task->clock, &time) != 0 || timespec_ns(time) < task->cpu_ns)
         return;
+    if (!task->in_kernel && timespec_ns(time) > task->cpu_ns)
+        read_io(task, name, neighbours);
     *(task->in_kernel ? &watch->kernel_threads_ns : &watch->others_ns) +=
         (double)(timespec_ns(time) - task->cpu_ns);
     task->cpu_ns = timespec_ns(time);
@@ -80,7 +106,7 @@ static gboolean has_ended(void *pid, void *task, void *watch)
     return ((struct task *)task)->last_scan != ((struct cpu_watch *)watch)->scans;
 }
 
-void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading)
+void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours)
 {
     DIR *proc = opendir("/proc");
     pid_t self = getpid();
@@ -90,13 +116,20 @@ void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading)
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
         if (pid > 0 && pid != self)
-            visit_task(watch, entry->d_name, pid);
+            visit_task(watch, entry->d_name, pid, neighbours);
     }
     if (proc)
         closedir(proc);
     g_hash_table_foreach_remove(watch->tasks, has_ended, watch);
     reading->kernel_threads_ns = watch->kernel_threads_ns;
     reading->others_ns = watch->others_ns;
+}
+
+enum task_kind cpu_watch_kind_of(const struct cpu_watch *watch, pid_t pid)
+{
+    const struct task *task = g_hash_table_lookup(watch->tasks, GINT_TO_POINTER(pid));
+
+    return !task ? TASK_NEW : task->in_kernel ? TASK_KERNEL : TASK_PROGRAM;
 }
 
 static double own_cpu_ns(void)
@@ -186,5 +219,6 @@ struct own_usage own_usage_read(void)
         .context_switches =
             (double)(self.ru_nvcsw + self.ru_nivcsw + children.ru_nvcsw + children.ru_nivcsw),
         .bytes_read = 512.0 * (double)(self.ru_inblock + children.ru_inblock),
+        .bytes_written = 512.0 * (double)(self.ru_oublock + children.ru_oublock),
     };
 }

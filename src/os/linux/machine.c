@@ -1,6 +1,7 @@
 #include "os/machine.h"
 
 #include "base/units.h"
+#include "os/cgroup.h"
 #include "os/sysfs.h"
 
 #include <math.h>
@@ -52,38 +53,13 @@ char *machine_boot_id(void)
     return sysfs_text("/proc/sys/kernel/random", "boot_id");
 }
 
-/* The lowest limit on the way up from our cgroup, in the hierarchy whose line holds `marker`. */
-static double cgroup_limit(const char *groups, const char *marker, const char *root,
-                           const char *limit_file)
-{
-    const char *at = groups ? strstr(groups, marker) : NULL;
-    double limit = sysfs_number(root, limit_file);
-
-    if (!at)
-        return limit;
-    at += strlen(marker);
-
-    g_autofree char *path = g_strndup(at, strcspn(at, "\n"));
-
-    for (char *slash; (slash = strrchr(path, '/')); *slash = '\0') {
-        g_autofree char *folder = g_strconcat(root, path, NULL);
-
-        limit = fmin(limit, sysfs_number(folder, limit_file));
-    }
-    return limit;
-}
-
 uint64_t memory_available_bytes(void)
 {
     g_autofree char *memory = sysfs_text("/proc", "meminfo");
-    g_autofree char *groups = sysfs_text("/proc/self", "cgroup");
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
 
     bytes = fmin(bytes, sysfs_field(memory, "MemAvailable:") * KIB);
-    bytes = fmin(bytes, cgroup_limit(groups, "0::", "/sys/fs/cgroup", "memory.max"));
-    bytes = fmin(
-        bytes, cgroup_limit(groups, ":memory:", "/sys/fs/cgroup/memory", "memory.limit_in_bytes"));
-    return (uint64_t)bytes;
+    return (uint64_t)fmin(bytes, cgroup_memory_limit_bytes());
 }
 
 /* A large request in one huge page is one segment to the driver, and is split less. */

@@ -1,16 +1,25 @@
 #include "os/signals.h"
 
+#include "os/clock.h"
+
 #include <signal.h>
-#include <stddef.h>
+#include <unistd.h>
+
+#define PATIENCE_NS (3 * SECOND)
 
 atomic_int stop_signal;
 atomic_uint resume_count;
 
+/* A hung device or hook must not hold the user for ever. The guardian cleans up after us. */
 static void on_stop(int number)
 {
+    static volatile uint64_t first_ns;
     int none = 0;
 
-    atomic_compare_exchange_strong(&stop_signal, &none, number);
+    if (atomic_compare_exchange_strong(&stop_signal, &none, number))
+        first_ns = clock_now_ns();
+    else if (first_ns && clock_now_ns() - first_ns > PATIENCE_NS)
+        _exit(STATUS_SIGNAL_BASE + number);
 }
 
 static void on_resume(int number)

@@ -1,0 +1,12 @@
+/* Why: the causes of the gaps in a result, and what holds a single set-up back. */
+#pragma once
+
+#include "analysis/gap.h"
+
+/* Needs the comparisons and the notes. */
+void add_causes(struct result *result);
+void sort_findings(struct result *result);
+
+/* For an experiment. The first is NULL unless the two sides differ in that device setting. */
+struct finding *suspect_of_setting(const struct gap *gap, const char *setting);
+struct finding *unexplained_for(const struct gap *gap);

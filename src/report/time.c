@@ -1,0 +1,183 @@
+/* Where the time went: by the counters for the widest gap, and by the profile if there is one. */
+#include "base/list.h"
+#include "base/text.h"
+#include "model/profile.h"
+#include "report/sections.h"
+
+#include <string.h>
+
+#define FUNCTIONS_SHOWN 8
+#define SOURCES_SHOWN 5
+
+static const char *const parts[] = {"user", "kernel", "interrupt", "queue", "device", "elsewhere"};
+
+static void add_split(struct block *table, const char *title, const struct phase *phase)
+{
+    const json_t *split = json_object_get(phase->details, "time_per_op_ns");
+
+    if (!split)
+        return;
+    table_add_row(table, title, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        table_add_cell(table, TONE_PLAIN, format_ns(facts_number(split, parts[i])).text);
+}
+
+void report_time_split(const struct report *report, const struct phase *like,
+                       const struct finding *gap)
+{
+    struct block *table = document_add_table(report->document, "lrrrrrr");
+    g_autofree char *heading = g_strconcat("time per op: ", like->name, NULL);
+
+    table_add_row(table, heading, parts[0], parts[1], "irq", parts[3], parts[4], "other", NULL);
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *phase = setup_counterpart(setup, report->baseline, like);
+
+        if (phase &&
+            (!gap || text_equal(setup->name, gap->setup) || text_equal(setup->name, gap->against)))
+            add_split(table, setup->name, phase);
+    }
+}
+
+/* The names in `sizes`, largest first. */
+static GPtrArray *largest(json_t *sizes, size_t count)
+{
+    g_autoptr(json_t) kept = json_copy(sizes);
+    GPtrArray *names = LIST_OF(g_free);
+    const char *name;
+    json_t *value;
+
+    facts_keep_largest(kept, count);
+    json_object_foreach (kept, name, value)
+        g_ptr_array_add(names, g_strdup(name));
+    return names;
+}
+
+static void add_changes(const struct report *report, struct block *table, json_t *changes,
+                        double scale)
+{
+    g_autoptr(json_t) sizes = json_object();
+    const char *name;
+    json_t *change;
+
+    json_object_foreach (changes, name, change)
+        if (!facts_flag(change, "in_a_callee"))
+            facts_set_number(
+                sizes, name,
+                fabs(facts_number(change, "setup_ns") - facts_number(change, "baseline_ns")));
+
+    g_autoptr(GPtrArray) names = largest(sizes, report->verbose ? SIZE_MAX : FUNCTIONS_SHOWN);
+
+    FOR_EACH (const char, shown, names) {
+        change = json_object_get(changes, shown);
+
+        g_autofree char *interval =
+            g_strdup_printf("[%s, %s]", format_ns(scale * facts_number(change, "low")).text,
+                            format_ns(scale * facts_number(change, "high")).text);
+
+        table_add_row(table, shown, format_ns(scale * facts_number(change, "baseline_ns")).text,
+                      format_ns(scale * facts_number(change, "setup_ns")).text, NULL);
+        table_add_cell(table, facts_number(change, "low") > 0 ? TONE_BAD : TONE_GOOD, interval);
+    }
+}
+
+static void add_profile_changes(const struct report *report, const struct setup *setup,
+                                const struct phase *phase, json_t *changes)
+{
+    static const char *const groups[][2] = {{"layers", "layer"},
+                                            {"functions", "function, with its callees"}};
+    bool by_bytes = text_equal(facts_text(changes, "per"), "bytes");
+    bool any = json_object_size(json_object_get(changes, "layers")) +
+               json_object_size(json_object_get(changes, "functions"));
+
+    document_add(
+        report->document, BLOCK_PARAGRAPH,
+        any ? "Profile of %s: CPU per %s on %s and on %s, where it really differs."
+            : "Profile of %s: CPU per %s differs in no layer or function between %s and %s.",
+        phase->name, by_bytes ? "MiB" : "operation", report->baseline->name, setup->name);
+    for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+        struct block *table = document_add_table(report->document, "lrrf");
+
+        table_add_row(table, groups[i][1], "before", "after", "change (95%)", NULL);
+        add_changes(report, table, json_object_get(changes, groups[i][0]),
+                    by_bytes ? (double)MIB : 1);
+    }
+}
+
+static double work_of(const json_t *sum)
+{
+    const json_t *counters = json_object_get(sum, "counters");
+
+    return is_known(facts_number(counters, "ops")) ? facts_number(counters, "ops")
+                                                   : facts_number(counters, "repeats");
+}
+
+/* The time of each stack's innermost function. */
+static json_t *own_times(json_t *stacks)
+{
+    json_t *own = json_object();
+    const char *stack;
+    json_t *ns;
+
+    json_object_foreach (stacks, stack, ns)
+        facts_add(own, strrchr(stack, ';') ? strrchr(stack, ';') + 1 : stack,
+                  json_number_value(ns));
+    return own;
+}
+
+static void add_largest(const struct report *report, const char *heading, const char *phase,
+                        json_t *times, double work)
+{
+    struct block *table = document_add_table(report->document, "lr");
+    g_autoptr(GPtrArray) names = largest(times, FUNCTIONS_SHOWN);
+    g_autofree char *title = g_strdup_printf("%s in %s", heading, phase);
+
+    table_add_row(table, title, "CPU per op", NULL);
+    FOR_EACH (const char, name, names)
+        table_add_row(table, name, format_ns(facts_number(times, name) / work).text, NULL);
+}
+
+static void add_sources(struct block *table, const char *setup, json_t *profile, const json_t *sum)
+{
+    json_t *sources = json_object_get(profile, "interrupts");
+    g_autoptr(GPtrArray) names = largest(sources, SOURCES_SHOWN);
+    double seconds = facts_number(json_object_get(sum, "counters"), "seconds");
+
+    FOR_EACH (const char, name, names)
+        if (facts_number(sources, name) >= 10 * seconds)
+            table_add_row(table, name, setup,
+                          format_value(facts_number(sources, name) / work_of(sum), UNIT_COUNT).text,
+                          format_value(facts_number(sources, name) / seconds, UNIT_OPS_PER_S).text,
+                          NULL);
+}
+
+void report_profile(const struct report *report, const struct phase *like)
+{
+    bool alone = report->result->setups->len == 1;
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *phase = setup_counterpart(setup, report->baseline, like);
+        json_t *changes = phase ? json_object_get(phase->details, "profile_changes") : NULL;
+
+        if (changes)
+            add_profile_changes(report, setup, phase, changes);
+    }
+    if (alone) {
+        g_autoptr(json_t) sum = profile_sum(phase_profile(like));
+        g_autoptr(json_t) own = own_times(json_object_get(phase_profile(like), "stacks"));
+
+        add_largest(report, "layer", like->name, json_object_get(sum, "layers"), work_of(sum));
+        add_largest(report, "function alone", like->name, own, work_of(sum));
+    }
+
+    struct block *table = document_add_table(report->document, "llrr");
+
+    table_add_row(table, "interrupts", "", "per op", "per second", NULL);
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *phase = setup_counterpart(setup, report->baseline, like);
+        json_t *profile = phase ? phase_profile(phase) : NULL;
+        g_autoptr(json_t) sum = profile_sum(profile);
+
+        if (profile)
+            add_sources(table, alone ? "" : setup->name, profile, sum);
+    }
+}
