@@ -51,7 +51,7 @@ lint:
 	@clang-format --dry-run --Werror $(C_FILES)
 	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
-	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' scripts tests docs)
+	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' --exclude='*.py' --exclude='*.pyc' scripts tests)
 	$(PYTHON) -m black -q -l 100 --check --diff bench tests
 	$(PYTHON) -m flake8 bench tests
 	$(PYTHON) -m mypy --strict bench

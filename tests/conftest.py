@@ -1,4 +1,5 @@
 """Fixtures for the command-line tests. They touch only their own files and loop devices."""
+import contextlib
 import json
 import os
 import pathlib
@@ -63,6 +64,21 @@ def bytes_moved(pid):
         line.split(": ") for line in pathlib.Path(f"/proc/{pid}/io").read_text().splitlines()
     )
     return int(lines["read_bytes"]) + int(lines["write_bytes"])
+
+
+@contextlib.contextmanager
+def reading(device):
+    """A neighbour, named python3, that reads the device without pause."""
+    script = (
+        "import mmap, os, sys\nfd, block = os.open(sys.argv[1], os.O_DIRECT), mmap.mmap(-1, 1 << 22)\n"
+        "while True: os.preadv(fd, [block], 0)"
+    )
+    with subprocess.Popen(["/usr/bin/python3", "-c", script, str(device)]) as neighbour:
+        try:
+            wait_for(lambda: bytes_moved(neighbour.pid) > 64 * MIB)
+            yield
+        finally:
+            neighbour.kill()
 
 
 class Tool:

@@ -13,8 +13,9 @@
  * the first rank in which a rule accounts for the gap has the last word.
  */
 static const struct cause *const ranks[][7] = {
-    {&cause_device_errors, &cause_competing_io, &cause_link_speed, &cause_transfer_mode},
+    {&cause_device_errors, &cause_competing_io, &cause_link_speed},
     {&cause_throttled},
+    {&cause_transfer_mode},
     {&cause_write_cache, &cause_read_ahead, &cause_queue_depth},
     {&cause_scheduler},
     {&cause_flush_cost, &cause_write_amplification, &cause_request_split},

@@ -40,7 +40,8 @@ static bool transfer_mode(const struct gap *gap, struct finding *finding)
         (!uses_pio(fast) ||
          (interrupts_more &&
           !side_param_is(fast, "engine", facts_text(slow->phase->params, "engine"))))) {
-        finding->share = gap_share_of_time(gap, cpu_per_op(slow) - cpu_per_op(fast));
+        /* The disk waits for the CPU after each sector, so the time lost is more than the CPU's. */
+        finding->share = gap_share_of_factor(gap, cpu_per_op(slow) / cpu_per_op(fast));
         finding_set_text(finding, "%s moves its data by PIO, in which the CPU copies every sector.",
                          slow->setup->name);
         finding_add_evidence(

@@ -14,14 +14,15 @@ static struct counters sum_of(const struct phase *phase, size_t first, size_t en
     return sum;
 }
 
-/* The mean of the two levels is a speed that the device never had, so the later one stands. */
-static json_t *describe_levels(struct phase *phase, size_t index)
+/* The mean of the levels is a speed that the device never had, so the one after the `last` drop
+ * stands. */
+static json_t *describe_levels(struct phase *phase, size_t index, size_t last)
 {
     static const enum metric metrics[] = {METRIC_OPS_PER_S, METRIC_BYTES_PER_S,
                                           METRIC_LATENCY_MEAN_NS};
     /* The slice in which it came belongs to neither. */
     struct counters before = sum_of(phase, 0, index - 1);
-    struct counters after = sum_of(phase, index + 1, phase->slices->len);
+    struct counters after = sum_of(phase, last + 1, phase->slices->len);
     struct counters until = sum_of(phase, 0, index);
     json_t *cliff = json_pack("{s:{}, s:{}}", "before", "after");
 
@@ -40,12 +41,21 @@ static json_t *describe_levels(struct phase *phase, size_t index)
 static void add_cliff(struct phase *phase)
 {
     g_autofree double *rates = g_new(double, phase->slices->len);
-    size_t index;
+    size_t first;
+    size_t step;
 
     for (guint i = 0; i < phase->slices->len; i++)
         rates[i] = metric_of(METRIC_OPS_PER_S, &phase_slice(phase, i)->counters);
-    if (fit_drop(rates, phase->slices->len, &index))
-        json_object_set_new(phase->details, "cliff", describe_levels(phase, index));
+    if (!fit_drop(rates, phase->slices->len, &first))
+        return;
+
+    size_t last = first;
+
+    while (fit_drop(rates + last + 1, phase->slices->len - last - 1, &step))
+        last += step + 1;
+    while (fit_drop(rates, first - 1, &step))
+        first = step;
+    json_object_set_new(phase->details, "cliff", describe_levels(phase, first, last));
 }
 
 void add_cliffs(struct result *result)

@@ -121,8 +121,26 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
     }
 }
 
+/* Fewer operations of a larger size are no loss. */
+static void judge_by_bytes_if_sizes_differ(struct result *result)
+{
+    const struct setup *baseline = result->setups->pdata[0];
+
+    FOR_EACH (struct phase, phase, baseline->phases) {
+        FOR_EACH (const struct setup, setup, result->setups) {
+            struct phase *other = setup_counterpart(setup, baseline, phase);
+
+            if (other && other->primary == METRIC_OPS_PER_S &&
+                other->figures[METRIC_BYTES_PER_S].samples &&
+                fabs(facts_number(other->params, "bs") - facts_number(phase->params, "bs")) > 0)
+                phase->primary = other->primary = METRIC_BYTES_PER_S;
+        }
+    }
+}
+
 void combine_finish(struct result *result)
 {
+    judge_by_bytes_if_sizes_differ(result);
     FOR_EACH (struct setup, setup, result->setups)
         FOR_EACH (struct phase, phase, setup->phases)
             for (int i = 0; i < METRIC_COUNT; i++)

@@ -191,21 +191,19 @@ static void append_param(GString *command, const struct phase *phase, const char
         append_word(command, option, value);
 }
 
-/* A command line is only ever shown, never run. */
-static void append_load(GString *command, const struct phase *phase)
+/* A command line is only ever shown, never run. `varied` may be NULL; its keys are left out. */
+static void append_load(GString *command, const struct phase *phase, GPtrArray *varied)
 {
-    const char *engine = facts_text(phase->params, "engine");
+    static const char *const usual[][2] = {{"command", NULL},   {"bs", NULL},
+                                           {"depth", "1"},      {"jobs", "1"},
+                                           {"cache", "direct"}, {"engine", "psync"}};
 
-    if (facts_text(phase->params, "command"))
-        append_param(command, phase, "command", NULL);
-    else
+    if (!facts_text(phase->params, "command"))
         append_word(command, "-w ", phase->workload ? phase->workload : phase->name);
-    append_param(command, phase, "bs", NULL);
-    append_param(command, phase, "depth", "1");
-    append_param(command, phase, "jobs", "1");
-    append_param(command, phase, "cache", "direct");
-    if (!text_equal(engine, "io_uring"))
-        append_param(command, phase, "engine", "psync");
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
+        if (!(varied && g_ptr_array_find_with_equal_func(varied, usual[i][0], g_str_equal, NULL)) &&
+            !text_equal(facts_text(phase->params, usual[i][0]), "io_uring"))
+            append_param(command, phase, usual[i][0], usual[i][1]);
 }
 
 static const char *target_of(const struct side *side)
@@ -238,7 +236,7 @@ void suggest_run(const struct side *side, struct finding *finding, const char *m
 {
     GString *command = start_command("run", side);
 
-    append_load(command, side->phase);
+    append_load(command, side->phase, NULL);
     end_command(command, more, finding);
 }
 
@@ -246,11 +244,21 @@ void suggest_comparison(const struct gap *gap, struct finding *finding, bool sam
                         const char *more)
 {
     GString *command = start_command("run", &gap->fast);
+    g_autoptr(GPtrArray) varied = facts_differing(gap->slow.setup->varied, gap->fast.setup->varied);
 
     if (!text_equal(target_of(&gap->fast), target_of(&gap->slow)))
         append_word(command, "", target_of(&gap->slow));
     if (same_load)
-        append_load(command, gap->slow.phase);
+        append_load(command, gap->slow.phase, varied);
+    FOR_EACH (const char, key, varied) {
+        g_autofree char *fast = facts_describe(gap->fast.setup->varied, key);
+        g_autofree char *slow = facts_describe(gap->slow.setup->varied, key);
+        g_autofree char *values = g_strdup_printf("%s=%s,%s", key, fast, slow);
+
+        if (same_load || !json_object_get(gap->slow.phase->params, key) ||
+            text_equal(key, "engine"))
+            append_word(command, "--vary ", values);
+    }
     end_command(command, more, finding);
 }
 

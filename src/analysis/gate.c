@@ -32,7 +32,11 @@ static bool parse_bound(const char *text, enum unit unit, double *bound, GError 
         *bound = parsed ? (double)whole / (unit == UNIT_NS ? 1 : 1e9) : NAN;
         return parsed;
     }
-    if ((unit == UNIT_BYTES || unit == UNIT_BYTES_PER_S) && parse_size(text, &whole, NULL)) {
+
+    g_autofree char *size =
+        g_strndup(text, strlen(text) - (g_str_has_suffix(text, "iB/s") ? 2 : 0));
+
+    if ((unit == UNIT_BYTES || unit == UNIT_BYTES_PER_S) && parse_size(size, &whole, NULL)) {
         *bound = (double)whole;
         return true;
     }

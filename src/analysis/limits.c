@@ -10,6 +10,8 @@
 #define PAST_THE_LIMIT 2.5
 #define PLATEAU_SHARE 0.06
 #define STEADY_SHARE 0.1
+#define PACED_SHARE 0.55
+#define FEWEST_IN_A_BURST 6
 #define BURST_FACTOR 2.5
 #define FILLS_THE_LINK 0.7
 #define FIXED_SHARE 0.7
@@ -48,36 +50,54 @@ double foreign_share(const struct side *side)
            (device_bytes(side) + next_door);
 }
 
-/* A file system's own traffic looks the same, so a program must be seen doing that much. */
-bool limit_neighbours(const struct side *side, struct finding *finding)
+static double bytes_of(const json_t *program)
 {
-    json_t *programs = json_object_get(side->phase->details, "neighbours");
-    double read = foreign_bytes(side, COUNTER_DEVICE_BYTES_READ, COUNTER_PROCESS_BYTES_READ);
-    double written =
-        foreign_bytes(side, COUNTER_DEVICE_BYTES_WRITTEN, COUNTER_PROCESS_BYTES_WRITTEN);
-    double next_door = or_zero(side->of[COUNTER_OTHER_PARTITIONS_BYTES]);
+    return or_zero(facts_number(program, "bytes_read")) +
+           or_zero(facts_number(program, "bytes_written"));
+}
+
+/* The busiest program, if they moved enough in all. One that was seen with the device open comes
+ * first. */
+static const char *busiest_neighbour(const struct side *side, double foreign, bool *was_seen)
+{
     const char *busiest = NULL;
+    double total = 0;
     double most = 0;
     const char *name;
     json_t *program;
 
-    json_object_foreach (programs, name, program) {
-        double bytes = fmin(or_zero(facts_number(program, "bytes_read")), read + next_door) +
-                       fmin(or_zero(facts_number(program, "bytes_written")), written + next_door);
+    *was_seen = false;
+    json_object_foreach (json_object_get(side->phase->details, "neighbours"), name, program) {
+        bool seen =
+            facts_number(program, "seen_using_it") > 0 && bytes_of(program) > 0.05 * foreign;
 
-        busiest = bytes > most ? name : busiest;
-        most = fmax(most, bytes);
+        total += bytes_of(program);
+        if (seen > *was_seen || (seen == *was_seen && bytes_of(program) > most)) {
+            busiest = name;
+            most = bytes_of(program);
+            *was_seen = seen;
+        }
     }
+    return total > 0.3 * foreign ? busiest : NULL;
+}
 
-    double foreign = read + written + next_door;
-    bool is_named = most > 0.3 * foreign;
+/* While we write, a file system's own traffic looks like a neighbour's, so one must be seen at it.
+ */
+bool limit_neighbours(const struct side *side, struct finding *finding)
+{
+    double next_door = or_zero(side->of[COUNTER_OTHER_PARTITIONS_BYTES]);
+    double foreign = foreign_share(side) * (device_bytes(side) + next_door);
+    double written =
+        foreign_bytes(side, COUNTER_DEVICE_BYTES_WRITTEN, COUNTER_PROCESS_BYTES_WRITTEN);
+    bool was_seen;
+    const char *busiest = busiest_neighbour(side, foreign, &was_seen);
+    bool is_not_ours = next_door > foreign / 2 ||
+                       (!side_writes(side) && (busiest || written > side->of[COUNTER_BYTES]));
 
-    if (!(foreign_share(side) > NEIGHBOURS_SHARE) ||
-        !(is_named || next_door > foreign / 2 ||
-          (!side_writes(side) && written > side->of[COUNTER_BYTES])))
+    if (!(foreign_share(side) > NEIGHBOURS_SHARE) || !((busiest && was_seen) || is_not_ours))
         return false;
     finding_set_text(finding, "%s used %s's device at the same time.",
-                     is_named ? busiest : "Another program", side->setup->name);
+                     busiest ? busiest : "Another program", side->setup->name);
     finding_add_evidence(finding, "%.0f%% of the device's bytes were not ours: %s",
                          100 * foreign_share(side),
                          format_value(per_second(side, foreign), UNIT_BYTES_PER_S).text);
@@ -116,22 +136,57 @@ static bool at_cgroup_limit(const struct side *side, struct finding *finding, bo
     return false;
 }
 
+static const struct histogram *latencies_of(const struct phase *phase)
+{
+    return phase->latencies.of[OP_READ] ? phase->latencies.of[OP_READ]
+                                        : phase->latencies.of[OP_WRITE];
+}
+
+static bool is_serial(const struct phase *phase)
+{
+    return phase->totals.of[COUNTER_LATENCY_NS] / 1e9 <= phase->totals.of[COUNTER_SECONDS];
+}
+
+/*
+ * A throttle spaces requests evenly, so that one latency takes up most of the time. A disk's own
+ * cache hits leave the rest spread out. Returns that latency, or NAN.
+ */
+static double paced_ns(const struct phase *phase)
+{
+    const struct histogram *latencies = latencies_of(phase);
+    double pace = histogram_quantile(latencies, 0.85);
+    double near_ns = 0;
+
+    for (unsigned i = histogram_bucket((uint64_t)(0.8 * or_zero(pace)));
+         i <= histogram_bucket((uint64_t)(1.15 * or_zero(pace))); i++)
+        near_ns += (double)latencies->counts[i] * (double)histogram_bucket_start(i);
+    return near_ns > PACED_SHARE * phase->totals.of[COUNTER_LATENCY_NS] ? pace : NAN;
+}
+
+/* The other kind of throttle lets a quota through at full speed, and then nothing. */
+static bool stops_dead(const struct phase *phase)
+{
+    return histogram_time_weighted_mean(latencies_of(phase)) >
+           20 * phase_value(phase, METRIC_LATENCY_MEAN_NS);
+}
+
 /* A device that is simply slow is never fast; one that is held back is, after a rest. */
 static double burst_of(const struct phase *phase)
 {
-    const struct histogram *latencies =
-        phase->latencies.of[OP_READ] ? phase->latencies.of[OP_READ] : phase->latencies.of[OP_WRITE];
     double after_rest =
-        metric_of(METRIC_OPS_PER_S, &phase->warmup) / phase_value(phase, METRIC_OPS_PER_S);
-    double at_once = phase->totals.of[COUNTER_LATENCY_NS] / 1e9 / phase->totals.of[COUNTER_SECONDS];
+        phase->warmup.of[COUNTER_OPS] < FEWEST_IN_A_BURST
+            ? 1
+            : metric_of(METRIC_OPS_PER_S, &phase->warmup) / phase_value(phase, METRIC_OPS_PER_S);
 
-    if (!latencies || !text_equal(facts_text(phase->params, "cache"), "direct") ||
+    if (!latencies_of(phase) || !text_equal(facts_text(phase->params, "cache"), "direct") ||
         !is_known(facts_number(phase->params, "bs")) ||
-        is_known(facts_number(phase->params, "rate")))
+        is_known(facts_number(phase->params, "rate")) || text_equal(phase->workload, "zones"))
         return NAN;
-    return fmax(after_rest, at_once > 1 ? NAN
-                                        : phase_value(phase, METRIC_LATENCY_MEAN_NS) /
-                                              histogram_quantile(latencies, 0.03));
+    if (!is_serial(phase))
+        return after_rest;
+    return fmax(after_rest,
+                (stops_dead(phase) ? phase_value(phase, METRIC_LATENCY_MEAN_NS) : paced_ns(phase)) /
+                    histogram_quantile(latencies_of(phase), 0.03));
 }
 
 /* Most slices, not all: the first may hold a burst, and the last be cut short. */
@@ -170,18 +225,6 @@ static const struct phase *plateau_with(const struct side *side, bool *by_bytes)
     return NULL;
 }
 
-/* A throttle spaces requests evenly, or stops them dead. A disk's own cache hits leave the rest
- * spread out. */
-static bool is_paced(const struct phase *phase)
-{
-    const struct histogram *latencies =
-        phase->latencies.of[OP_READ] ? phase->latencies.of[OP_READ] : phase->latencies.of[OP_WRITE];
-    double mean = phase_value(phase, METRIC_LATENCY_MEAN_NS);
-    double weighted = histogram_time_weighted_mean(latencies);
-
-    return weighted > 20 * mean || fabs(histogram_quantile(latencies, 0.85) / weighted - 1) < 0.25;
-}
-
 bool find_cap(const struct side *side, struct finding *finding, bool *by_bytes)
 {
     if (at_cgroup_limit(side, finding, by_bytes))
@@ -191,18 +234,27 @@ bool find_cap(const struct side *side, struct finding *finding, bool *by_bytes)
 
     const struct phase *twin = plateau_with(side, by_bytes);
     double burst = fmax(burst_of(side->phase), twin ? burst_of(twin) : NAN);
+    double pace_ns = paced_ns(side->phase);
+    bool is_spaced = is_serial(side->phase) && is_known(pace_ns);
+    /* Bursts lift the mean above the cap, which the spacing gives. */
+    double ops_per_s = is_spaced ? 1e9 / pace_ns : phase_value(side->phase, METRIC_OPS_PER_S);
 
-    if (!(burst > BURST_FACTOR) || !is_steady(side->phase) || !(twin || is_paced(side->phase)))
+    if (!(burst > BURST_FACTOR) ||
+        !(is_spaced || twin ||
+          (is_steady(side->phase) && (stops_dead(side->phase) || is_known(pace_ns)))))
         return false;
     if (!twin)
         *by_bytes = side->phase->primary == METRIC_BYTES_PER_S;
     finding_set_text(
         finding, "%s is held at a cap of about %s, as by a cloud volume's or a hypervisor's limit.",
         side->setup->name,
-        *by_bytes ? format_value(per_second(side, device_bytes(side)), UNIT_BYTES_PER_S).text
-                  : format_value(per_second(side, device_requests(side)), UNIT_OPS_PER_S).text);
-    finding_add_evidence(finding, "after a rest it is %.1f times as fast, and otherwise steady",
-                         burst);
+        *by_bytes
+            ? format_value(ops_per_s * device_bytes(side) / side->of[COUNTER_OPS], UNIT_BYTES_PER_S)
+                  .text
+            : format_value(ops_per_s * device_requests(side) / side->of[COUNTER_OPS],
+                           UNIT_OPS_PER_S)
+                  .text);
+    finding_add_evidence(finding, "after a rest it is %.1f times as fast, and then steady", burst);
     if (twin)
         finding_add_evidence(finding, "%s, another load, ends at the same figure", twin->name);
     suggest_run(side, finding, "--sustained");
@@ -264,7 +316,7 @@ bool limit_fixed_cost(const struct side *side, struct finding *finding)
     const struct phase *fit = setup_find_phase(side->setup, "overhead");
     const struct phase *small = side->phase == fit ? small_reads_of(side) : NULL;
 
-    if (side->phase != fit)
+    if (side->phase != fit || json_object_get(fit->details, "stalled_share"))
         return false;
 
     double fixed_ns = phase_value(fit, METRIC_OVERHEAD_NS);

@@ -9,6 +9,7 @@
 #define ZERO_SHARE 0.5
 /* A fast device ends requests as quickly as one CPU sends them, and holds about half. */
 #define DEPTH_SHARE 0.3
+#define QUEUE_TURNS 2
 #define FEWEST_DEPTH_SAMPLES 8
 #define BUSY_SHARE 0.9
 /* No platter turns, and no flash page is programmed, in less. */
@@ -179,6 +180,12 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
                           phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
 
+    if (!meant && !has_no_queue && depth > 1 &&
+        phase->totals.of[COUNTER_OPS] < QUEUE_TURNS * asked * phase->slices->len) {
+        finding_set_text(finding, "The time was too short for a queue this deep to fill and stay "
+                                  "full, so latency is understated. Give a longer --time.");
+        return true;
+    }
     if (!measured_short && !(has_no_queue && depth > 1))
         return false;
     if (is_known(reached))
@@ -203,9 +210,7 @@ static bool cpu_bound(const struct subject *subject, struct finding *finding)
     if (sends_nothing(subject) || !is_known(jobs) ||
         !(own >= BUSY_SHARE * usable || all >= BUSY_SHARE * cpus))
         return false;
-    finding_set_text(finding, "The CPU set the pace, not the device.%s",
-                     jobs < cpus && !(all >= BUSY_SHARE * cpus) ? " More --jobs may go faster."
-                                                                : "");
+    finding_set_text(finding, "The CPU set the pace, not the device.");
     finding_add_evidence(finding, "%.2f of %.0f CPUs were busy, with --jobs %.0f", fmax(own, all),
                          cpus, jobs);
     return true;
@@ -265,6 +270,22 @@ static bool timer_interrupts(const struct subject *subject, struct finding *find
     return is_clearly_apart(ratio, 1) && finding->evidence->len > 0;
 }
 
+static bool rate_not_reached(const struct subject *subject, struct finding *finding)
+{
+    const double *total = subject->phase->totals.of;
+    double asked = facts_number(subject->phase->params, "rate");
+    double seconds = total[COUNTER_SECONDS] - or_zero(total[COUNTER_FLUSH_NS]) / 1e9;
+
+    finding_set_text(
+        finding,
+        "It kept up only %s of the %s asked for, so requests fell ever further behind, and the "
+        "latency grows with the run's length.",
+        format_value(total[COUNTER_OPS] / seconds, UNIT_OPS_PER_S).text,
+        format_value(asked, UNIT_OPS_PER_S).text);
+    return total[COUNTER_OPS] + 2 < 0.95 * asked * seconds;
+}
+
+const struct rule rule_rate_not_reached = {"rate-not-reached", FOR_EACH_PHASE, rate_not_reached};
 const struct rule rule_compressible = {"compressible", FOR_EACH_PHASE, compressible};
 const struct rule rule_timer_interrupts = {"timer-interrupts", FOR_EACH_PAIR, timer_interrupts};
 const struct rule rule_unwritten = {"unwritten", FOR_EACH_PHASE, unwritten};

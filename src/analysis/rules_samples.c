@@ -42,8 +42,8 @@ static bool cliff(const struct subject *subject, struct finding *finding)
         return false;
     finding_set_text(
         finding,
-        "It fell off a cliff after %s and %s: %s before, %s after, as when a cache or burst "
-        "credit is spent. The rate given is the one after; the percentiles cover both.",
+        "It fell off a cliff after %s and %s: %s before, %s in the end, as when a cache or burst "
+        "credit is spent. The rate given is the last; the percentiles cover both.",
         format_value(facts_number(cliff, "at_s"), UNIT_SECONDS).text,
         format_value(facts_number(cliff, "at_bytes"), UNIT_BYTES).text,
         format_value(facts_number(json_object_get(cliff, "before"), type->name), type->unit).text,

@@ -52,7 +52,9 @@ static void add_setup(struct document *document, const struct setup_plan *plan,
                  plan->target);
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         if (plan->hooks[hook])
-            document_add(document, BLOCK_DETAIL, "%s: %s", hook_names[hook], plan->hooks[hook]);
+            document_add(document, BLOCK_DETAIL, "%s%s: %s", hook_names[hook],
+                         plan->hook_runs_in_target[hook] ? ", inside the target" : "",
+                         plan->hooks[hook]);
     for (char **pair = plan->environment; pair && *pair; pair++)
         document_add(document, BLOCK_DETAIL, "with %s", *pair);
     json_object_foreach (plan->settings, key, value)

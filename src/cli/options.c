@@ -18,8 +18,10 @@ const struct option_type option_types[OPTION_COUNT] = {
                          RUN, 'w', VARIES},
     [OPTION_POSTMARK] = {"postmark", "FILE",
                          "run a PostMark config; a TARGET overrides its location", RUN, VARIES},
-    [OPTION_COMMAND] = {"command", "CMD", "time a shell command; repeat it to compare several", RUN,
-                        VARIES},
+    [OPTION_COMMAND] = {"command", "CMD",
+                        "time a shell command; repeat it to compare several. With several targets "
+                        "and no {target} in it, it and its hooks run inside each",
+                        RUN, VARIES},
     [OPTION_BS] = {"bs", "SIZE", "bytes in a request; k, m and g are binary", RUN, VARIES,
                    .use = USES_BS},
     [OPTION_SIZE] = {"size", "SIZE", "bytes of data to work on", RUN, VARIES, .use = USES_SIZE},

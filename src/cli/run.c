@@ -1,4 +1,5 @@
 #include "analysis/analysis.h"
+#include "analysis/flaws.h"
 #include "analysis/gate.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -93,6 +94,8 @@ static enum exit_status measure(const struct arguments *arguments, struct plan *
     }
     output_sign(arguments, result);
     analyse(result);
+    if (result->setups->len == 1)
+        add_flaws(result);
 
     bool fine = !result->partial && (!argument(arguments, OPTION_PROVE) ||
                                      prove(arguments, plan, &listener, result, error));

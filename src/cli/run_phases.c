@@ -171,8 +171,8 @@ static bool add_named(const char *list, const struct wishes *wishes, struct setu
     return true;
 }
 
-static bool add_command(const char *command, json_t *values, const struct wishes *wishes,
-                        struct setup_plan *setup, GError **error)
+static bool add_command(const struct arguments *arguments, const char *command, json_t *values,
+                        const struct wishes *wishes, struct setup_plan *setup, GError **error)
 {
     if (!command[strspn(command, " \t\n")])
         return refuse(error, "--command is empty");
@@ -181,7 +181,7 @@ static bool add_command(const char *command, json_t *values, const struct wishes
     g_autofree char *shown = substitute_plainly(command, values);
 
     phase->command = substitute_in_command(command, values, &setup->environment);
-    phase->runs_in_target = !mentions(command, "target");
+    phase->runs_in_target = runs_in_target(arguments);
     facts_set_text(phase->config, "command", shown);
     return true;
 }
@@ -231,6 +231,6 @@ bool phases_from_arguments(const struct arguments *arguments, json_t *values,
     if (argument(arguments, OPTION_POSTMARK))
         add_phase(setup, &workload_postmark, &wishes, 1);
     return postmark_plan_phases(arguments, setup, error) &&
-           (!command || add_command(command, values, &wishes, setup, error)) &&
+           (!command || add_command(arguments, command, values, &wishes, setup, error)) &&
            check_options_apply(arguments, setup, error);
 }

@@ -41,6 +41,14 @@ static char *setup_name(const struct builder *builder, const char *target, guint
     return g_string_free(name, false);
 }
 
+/* Otherwise the same command would run in the same place for each target. */
+bool runs_in_target(const struct arguments *arguments)
+{
+    const char *command = argument(arguments, OPTION_COMMAND);
+
+    return arguments->operands->len > 1 && command && !mentions(command, "target");
+}
+
 static bool add_setup(const struct builder *builder, const char *pattern, guint combination,
                       GError **error)
 {
@@ -78,6 +86,8 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
         const char *command = argument(arguments, (enum option)(OPTION_SETUP + hook));
 
+        setup->hook_runs_in_target[hook] =
+            runs_in_target(arguments) && !mentions(command, "target");
         setup->hooks[hook] =
             command ? substitute_in_command(command, values, &setup->environment) : NULL;
     }

@@ -11,3 +11,5 @@ bool phases_from_arguments(const struct arguments *arguments, json_t *values,
                            struct setup_plan *setup, GError **error);
 /* True unless an option says what to measure. */
 bool wants_default_suite(const struct arguments *arguments);
+/* Whether the command's working directory is its target, and not the current one. */
+bool runs_in_target(const struct arguments *arguments);

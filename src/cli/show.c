@@ -19,8 +19,8 @@ static enum exit_status show(const struct arguments *arguments, GError **error)
     if (!result)
         return STATUS_REFUSED;
     /* A saved result is shown as it was judged. */
-    if (result->design == DESIGN_NUMBERS)
-        add_findings(result);
+    if (!result->judged && !result_about(result) && result->comparisons->len == 0)
+        analyse(result);
     if (result_is_about(result, ABOUT_IDENTIFY) && result->findings->len == 0)
         add_flaws(result);
     output_deliver(arguments, result, error);

@@ -15,7 +15,8 @@ struct reader {
     const char *name;
     struct number_format format;
     unsigned line_number;
-    struct span heading; /* the last line before the data */
+    struct span heading;  /* the last line before the data */
+    struct span previous; /* the last row of them */
     char separator;
     char point;       /* 0 until a value shows which it is */
     unsigned column;  /* from 1; 0 while it is not known */
@@ -156,7 +157,7 @@ static bool is_title(const struct reader *reader, struct span line, struct span 
 static bool is_one_number_or_two(const struct reader *reader, struct span line)
 {
     return !reader->format.column && !reader->format.decimal_comma &&
-           span_matches(line, "^\\s*[-+]?\\d+,\\d+\\s*$") &&
+           span_matches(line, "^\\s*[-+]?(\\d+,\\d+|\\d{1,3}(,\\d{3})+(\\.\\d+)?)\\s*$") &&
            !(reader->heading.start && span_has(reader->heading, ','));
 }
 
@@ -232,11 +233,12 @@ static bool check_unit(struct reader *reader, struct span after, GError **error)
         return true;
     if (!reader->unit.start)
         reader->unit = word;
-    if (span_length(word) > 5 || span_length(word) == 0 || !g_ascii_isalpha(word.end[-1]) ||
+    if (span_length(word) > 12 || span_length(word) == 0 || !g_ascii_isalpha(word.end[-1]) ||
         (span_length(word) == span_length(reader->unit) &&
          !memcmp(word.start, reader->unit.start, (size_t)span_length(word))))
         return true;
-    return !span_matches(word, "^([num\\x{b5}]?s|sec|min|[kmgt]?i?b(/s)?)$") ||
+    return !span_matches(word, "^((n|u|m|\\x{b5}|nano|micro|milli)?(s|secs?|seconds?)|min(ute)?s?|["
+                               "kmgt]?i?(b|bytes)(/s)?)$") ||
            refuse_field(reader, word, "is not the unit of the lines before it", error);
 }
 
@@ -252,6 +254,11 @@ static bool is_summary_row(const struct reader *reader, struct span line)
     return false;
 }
 
+static bool span_starts(struct span span, const char *word)
+{
+    return span_length(span) > (int)strlen(word) && !memcmp(span.start, word, strlen(word));
+}
+
 static bool read_row(struct reader *reader, struct span line, GArray *values, GError **error)
 {
     struct span field = line;
@@ -265,6 +272,13 @@ static bool read_row(struct reader *reader, struct span line, GArray *values, GE
         return true;
     if (is_summary_row(reader, line))
         return refuse_field(reader, line, "is a summary, not a value; put # before it", error);
+    if (reader->column > 1 && values->len &&
+        (span_starts(line, "user") || span_starts(line, "sys")) &&
+        span_starts(reader->previous, "real"))
+        return refuse_field(
+            reader, line,
+            "is another measure than the line before it; keep one kind, as with grep real", error);
+    reader->previous = line;
     if (!parse_value(reader, field, &value, error) || !check_unit(reader, after, error))
         return false;
     g_array_append_val(values, value);

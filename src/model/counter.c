@@ -31,6 +31,7 @@ const struct counter_type counter_types[COUNTER_COUNT] = {
 
     [COUNTER_PROCESS_BYTES_READ] = {"process_bytes_read"},
     [COUNTER_PROCESS_BYTES_WRITTEN] = {"process_bytes_written"},
+    [COUNTER_OTHER_PROGRAMS_BYTES] = {"other_programs_bytes"},
     [COUNTER_OTHER_PARTITIONS_BYTES] = {"other_partitions_bytes"},
     [COUNTER_DEVICE_READS] = {"device_reads"},
     [COUNTER_DEVICE_READS_MERGED] = {"device_reads_merged"},

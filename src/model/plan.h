@@ -63,6 +63,7 @@ struct setup_plan {
     uint64_t size_bytes; /* 0 until chosen */
     GPtrArray *phases;   /* struct phase_plan; as many in every set-up */
     char *hooks[HOOK_COUNT];
+    bool hook_runs_in_target[HOOK_COUNT];
     json_t *varied;     /* --vary's key and value, as text */
     json_t *settings;   /* those of them that are device settings */
     char **environment; /* for commands and hooks */

@@ -61,12 +61,22 @@ static bool neighbours_hide_interrupts(const double *total)
            total[COUNTER_OTHER_CPU_NS] > BUSY_NEIGHBOUR_CPUS * total[COUNTER_SECONDS] * 1e9;
 }
 
+/* Kernel threads work for whoever does I/O, and do not say for whom. */
+static bool neighbours_use_kernel_threads(const double *total)
+{
+    double ours = or_zero(total[COUNTER_PROCESS_BYTES_READ] + total[COUNTER_PROCESS_BYTES_WRITTEN]);
+
+    return total[COUNTER_OTHER_PROGRAMS_BYTES] >
+               fmax(UNSEEN_CPU_SHARE * ours, MIB * total[COUNTER_SECONDS]) &&
+           total[COUNTER_KERNEL_THREAD_CPU_NS] > UNSEEN_CPU_SHARE * total[COUNTER_PROCESS_CPU_NS];
+}
+
 /* Single slices keep their raw, even negative, share of ticks; only the pool is tidied. */
 static void pool_cpu(struct phase *phase)
 {
     double *total = phase->totals.of;
 
-    if (neighbours_hide_interrupts(total))
+    if (neighbours_hide_interrupts(total) || neighbours_use_kernel_threads(total))
         total[COUNTER_CPU_NS] = total[COUNTER_INTERRUPT_CPU_NS] = NAN;
     if (!is_known(total[COUNTER_CPU_NS]))
         return;

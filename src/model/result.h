@@ -100,6 +100,7 @@ struct result {
     double tolerance;      /* a fraction */
     bool higher_is_better; /* for the metric `value` */
     bool partial;
+    bool judged;        /* read from a file that holds its findings, even if they are none */
     char *stopped_by;   /* why it is partial */
     GPtrArray *remarks; /* text: where the run had to depart from the defaults */
     GPtrArray *setups;

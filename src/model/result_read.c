@@ -252,6 +252,7 @@ static bool read_root(const json_t *root, struct result *result, GError **error)
         return refuse(error, "more than the limit of %d set-ups", MOST_SETUPS);
     json_object_update(result->run, json_object_get(root, "run"));
     result->label = g_strdup(facts_text(root, "label"));
+    result->judged = json_is_array(json_object_get(root, "findings"));
     result->partial = facts_flag(root, "partial");
     result->stopped_by = g_strdup(facts_text(root, "stopped_by"));
     result->design = (enum design)index_of(facts_text(root, "design"), design_names, DESIGN_COUNT,

@@ -22,6 +22,7 @@ struct block_tally {
 struct block_stack {
     GPtrArray *tops;   /* what holds the target: a disk, partition or volume; several for btrfs */
     GPtrArray *leaves; /* the disks and partitions at the bottom; none for memory or a network */
+    dev_t number;      /* of the target, or of its file system; 0 if unknown */
     GArray *interrupt_lines;         /* of unsigned: their controllers' */
     const struct block_tally *tally; /* if set, it stands in for the kernel's counters */
 };

@@ -13,7 +13,8 @@ struct cpu_reading {
     double user_ns;     /* of all programs, by ticks */
     double own_ns;      /* this process, at the moment of those three */
     double kernel_threads_ns;
-    double others_ns; /* the other programs that we can see */
+    double others_ns;    /* the other programs that we can see */
+    double others_bytes; /* that they read and wrote, on any device */
     double all_interrupts;
     double device_interrupts;
 };
@@ -24,9 +25,11 @@ struct cpu_watch *cpu_watch_new(void);
 void cpu_watch_free(struct cpu_watch *watch);
 /*
  * Each of the next two fills its part of `reading`. `neighbours` may be NULL; it gets the bytes
- * that other programs read and wrote since the last call, by their names.
+ * that other programs read and wrote since the last call, by their names, and whether they have
+ * something open on `device`.
  */
-void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours);
+void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours,
+                          dev_t device);
 /* `lines` (of unsigned) are the interrupt lines to count as the device's; if none, all devices'
  * count. */
 void cpu_read_machine(const GArray *lines, struct cpu_reading *reading);

@@ -25,8 +25,10 @@ struct process *process_prepare(const char *command, const char *directory,
 bool process_run(struct process *process, struct process_usage *usage, GError **error);
 void process_free(struct process *process);
 
-/* All three steps, for a command whose time is of no interest. */
-bool process_run_untimed(const char *command, char *const *environment, GError **error);
+/* All three steps, for a command whose time is of no interest. Ctrl-C lets a `shielded` one finish.
+ */
+bool process_run_untimed(const char *command, const char *directory, char *const *environment,
+                         bool shielded, GError **error);
 
 /* Leaves the terminal's reach and closes all files but `keep` (of 2). For a forked helper. */
 void process_detach(const char *name, const int *keep);

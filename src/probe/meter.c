@@ -86,7 +86,7 @@ void meter_start(struct meter *meter, const struct block_stack *stack, bool watc
 
     meter->stack = stack = stack ? stack : meter->no_devices;
     start->devices = meter->depth = counters_unknown();
-    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu, NULL);
+    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu, NULL, 0);
     if (meter->profiler)
         profiler_get_ready(meter->profiler);
     block_read_counters(stack, &start->devices);
@@ -124,6 +124,7 @@ static void add_machine_cpu(const struct snapshot *start, const struct snapshot 
     of[COUNTER_INTERRUPTS] = interrupts;
     of[COUNTER_KERNEL_THREAD_CPU_NS] = kernel_threads_ns;
     of[COUNTER_OTHER_CPU_NS] = others_ns;
+    of[COUNTER_OTHER_PROGRAMS_BYTES] = b->others_bytes - a->others_bytes;
     of[COUNTER_INTERRUPT_CPU_NS] = round(share * uncharged_ns);
     of[COUNTER_UNSEEN_CPU_NS] = round(share * unseen_ns);
     of[COUNTER_CPU_NS] =
@@ -148,7 +149,8 @@ void meter_stop(struct meter *meter, struct counters *counters)
     block_read_counters(meter->stack, &end.devices);
     if (meter->profiler)
         profiler_collect(meter->profiler, own_ns, facts_group(meter->seen, "profile"));
-    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu, facts_group(meter->seen, "neighbours"));
+    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu, facts_group(meter->seen, "neighbours"),
+                         meter->stack->number);
     kernel_log_read_trouble(meter->kernel_log, meter->stack,
                             facts_group(meter->seen, "kernel_log"));
 

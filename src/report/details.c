@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "report/sections.h"
 
+#define MOST_FACTS 12
+
 static void add_latencies(const struct report *report, const struct setup *setup)
 {
     static const double fractions[] = {0, 0.5, 0.9, 0.99, 0.999, 1};
@@ -80,26 +82,34 @@ static char *list_values(const struct report *report, const char *key)
     return text_join(values, values->len == 2 ? "against" : "and");
 }
 
+/* Any two disks differ in these, which say nothing of their speed. */
+static bool only_identifies(const char *key)
+{
+    return g_regex_match_simple(
+        "^(fs\\.mount_point|device\\.(name|disks|route|size_bytes)|controller\\.(address|id|"
+        "interrupts)|ata\\.(port|sectors)|partition\\.)",
+        key, 0, 0);
+}
+
 void report_facts(const struct report *report)
 {
-    bool started = false;
+    unsigned count = 0;
     const char *key;
     json_t *value;
 
     json_object_foreach (report->baseline->facts, key, value) {
-        bool says_nothing_new =
-            text_equal(key, "device.disks") &&
-            json_equal(value, json_object_get(report->baseline->facts, "device.name"));
-
-        if (!report->verbose && (says_nothing_new || !differs_somewhere(report, key)))
+        if (!report->verbose && (!differs_somewhere(report, key) || only_identifies(key)))
             continue;
 
         g_autofree char *values = list_values(report, key);
 
-        if (!started)
+        if (count++ == 0)
             document_add(report->document, BLOCK_PARAGRAPH,
                          report->verbose ? "Facts:" : "Facts that differ:");
-        started = true;
-        document_add(report->document, BLOCK_DETAIL, "%s: %s", key, values);
+        if (report->verbose || count <= MOST_FACTS)
+            document_add(report->document, BLOCK_DETAIL, "%s: %s", key, values);
     }
+    if (!report->verbose && count > MOST_FACTS)
+        document_add(report->document, BLOCK_DETAIL, "and %u more; -v shows all",
+                     count - MOST_FACTS);
 }

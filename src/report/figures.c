@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define WIDEST_HEADING 13
+#define WIDEST_ROW_NAME 18
 
 static enum metric rate_of(const struct phase *phase)
 {
@@ -144,6 +145,26 @@ static void add_marked_cell(const struct report *report, struct block *table,
                    is_known(phase_value(like, metric)) ? format_cpu(phase, metric).text : "");
 }
 
+/* Only the values, where "key=value key=value" would be cut. NULL if the names will do. */
+static char *short_name_of(const struct report *report, const struct setup *setup, bool keys)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    bool too_wide = false;
+    const char *key;
+    json_t *value;
+
+    FOR_EACH (const struct setup, other, report->result->setups) {
+        if (!text_equal(other->target, report->baseline->target) ||
+            json_object_size(other->varied) < 2)
+            return NULL;
+        too_wide |= strlen(other->name) > WIDEST_ROW_NAME;
+    }
+    json_object_foreach (setup->varied, key, value)
+        g_string_append_printf(name, "%s%s", name->len ? ", " : "",
+                               keys || !json_is_string(value) ? key : json_string_value(value));
+    return too_wide ? g_strdup(name->str) : NULL;
+}
+
 static void many_setups(const struct report *report, const struct phase *like)
 {
     struct block *table = document_add_table(report->document, "lrffrr");
@@ -166,7 +187,11 @@ static void many_setups(const struct report *report, const struct phase *like)
 
         if (!phase)
             continue;
-        table_add_row(table, setup->name, format_figure(phase, like->primary).text, NULL);
+
+        g_autofree char *name = short_name_of(report, setup, false);
+
+        table_add_row(table, name ? name : setup->name, format_figure(phase, like->primary).text,
+                      NULL);
         table_add_verdict(
             table, result_find_comparison(report->result, setup->name, like->name, like->primary));
         add_marked_cell(report, table, setup, like, phase, second);
@@ -177,9 +202,12 @@ static void many_setups(const struct report *report, const struct phase *like)
 void report_figures(const struct report *report)
 {
     const GPtrArray *setups = report->result->setups;
+    g_autofree char *keys = short_name_of(report, report->baseline, true);
 
     if (setups->len == 2)
         two_setups(report);
+    else if (keys)
+        document_add(report->document, BLOCK_DETAIL, "Rows are by %s.", keys);
     FOR_EACH (const struct phase, phase, report->baseline->phases)
         if (setups->len > 2 && (report->verbose || !phase_is_part(phase) || has_rate(phase)))
             many_setups(report, phase);

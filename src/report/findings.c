@@ -18,11 +18,38 @@ static char *place_of(const struct report *report, const struct finding *finding
     return g_strdup(many_setups ? finding->setup : many_phases ? finding->phase : "");
 }
 
+/* The text less its set-up's name, and less each figure with the word after it. */
+static char *gist_of(const struct finding *finding)
+{
+    g_autoptr(GString) text = g_string_new(finding->text);
+    GString *gist = g_string_new(NULL);
+    bool after_figure = false;
+
+    if (finding->setup && g_str_has_prefix(text->str, finding->setup))
+        g_string_erase(text, 0, (gssize)strlen(finding->setup));
+
+    g_auto(GStrv) words = g_strsplit(text->str, " ", -1);
+
+    for (char **word = words; *word; word++) {
+        bool is_figure = strpbrk(*word, G_CSET_DIGITS) != NULL;
+
+        if (!is_figure && !after_figure)
+            g_string_append(gist, *word);
+        after_figure = is_figure;
+    }
+    return g_string_free(gist, false);
+}
+
 static bool tells_the_same(const struct report *report, const struct finding *a,
                            const struct finding *b)
 {
-    return text_equal(a->id, b->id) && a->status == b->status &&
-           (!report->verbose || text_equal(a->text, b->text));
+    if (!text_equal(a->id, b->id) || a->status != b->status || report->verbose)
+        return text_equal(a->id, b->id) && a->status == b->status && text_equal(a->text, b->text);
+
+    g_autofree char *ours = gist_of(a);
+    g_autofree char *theirs = gist_of(b);
+
+    return text_equal(ours, theirs);
 }
 
 static bool is_told_of_its_whole(const struct report *report, const struct finding *part)
@@ -30,7 +57,7 @@ static bool is_told_of_its_whole(const struct report *report, const struct findi
     FOR_EACH (const struct finding, whole, report->result->findings)
         if (whole->phase && part->phase && g_str_has_prefix(part->phase, whole->phase) &&
             part->phase[strlen(whole->phase)] == '/' && text_equal(whole->setup, part->setup) &&
-            tells_the_same(report, whole, part))
+            text_equal(whole->id, part->id) && !report->verbose)
             return true;
     return false;
 }
@@ -59,7 +86,8 @@ static bool was_told(const struct report *report, guint index)
     const GPtrArray *findings = report->result->findings;
 
     for (guint i = 0; i < index; i++)
-        if (tells_the_same(report, findings->pdata[i], findings->pdata[index]))
+        if (tells_the_same(report, findings->pdata[i], findings->pdata[index]) &&
+            !is_told_of_its_whole(report, findings->pdata[i]))
             return true;
     return false;
 }
@@ -98,6 +126,7 @@ static void add_finding(const struct report *report, const struct finding *findi
 void report_findings(const struct report *report, bool notes)
 {
     FOR_EACH (const struct finding, finding, report->result->findings)
-        if ((finding->status == FINDING_NOTE) == notes && !was_told(report, finding_index))
+        if ((finding->status == FINDING_NOTE) == notes && !was_told(report, finding_index) &&
+            !is_told_of_its_whole(report, finding))
             add_finding(report, finding);
 }

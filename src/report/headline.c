@@ -94,8 +94,9 @@ static void append_verdicts(const struct report *report, const struct setup *set
     const GPtrArray *all = report->baseline->phases;
     const struct phase *first = all->len ? all->pdata[0] : NULL;
     bool of_values = first && first->primary == METRIC_VALUE;
-    bool needs_no_name =
-        first && all->len == 1 && (of_values || facts_text(first->params, "command"));
+    bool needs_no_name = first && all->len == 1 &&
+                         (of_values || facts_text(first->params, "command") ||
+                          !setup_find_phase(setup, first->name));
     bool started = false;
 
     g_string_append(text, setup->name);

@@ -60,7 +60,7 @@ static void append_load(const struct report *report, GString *text)
     append_values(report, text, "engine", "engine", word_text);
     append_values(report, text, "rate", "rate", word_rate);
     if (any_flag(report, "verify") && !report->result->partial)
-        g_string_append(text, "; data verified");
+        g_string_append(text, "; written data verified");
     if (text->len) {
         text->str[0] = g_ascii_toupper(text->str[0]);
         g_string_append(text, ". ");

@@ -54,6 +54,10 @@ static void add_overhead(const struct report *report, const char *title, const s
     else
         document_add(report->document, BLOCK_PARAGRAPH,
                      "%s: a request costs %s, plus its bytes at %s.", title, fixed, rate);
+    if (is_known(facts_number(phase->details, "stalled_share")))
+        document_add(report->document, BLOCK_DETAIL,
+                     "This holds only between stalls, which took %.0f%% of the time.",
+                     100 * facts_number(phase->details, "stalled_share"));
     if (json_object_get(phase->details, "classic"))
         add_classic(report, json_object_get(phase->details, "classic"));
 }

@@ -8,6 +8,7 @@
 
 #define FUNCTIONS_SHOWN 8
 #define SOURCES_SHOWN 5
+#define SEEN_SHARE 0.5
 
 static const char *const parts[] = {"user", "kernel", "interrupt", "queue", "device", "elsewhere"};
 
@@ -150,6 +151,23 @@ static void add_sources(struct block *table, const char *setup, json_t *profile,
                           NULL);
 }
 
+static void add_blind_spot(const struct report *report, const struct setup *setup,
+                           const struct phase *phase)
+{
+    g_autoptr(json_t) sum = profile_sum(phase_profile(phase));
+    double sampled_ns = 0;
+    const char *layer;
+    json_t *ns;
+
+    json_object_foreach (json_object_get(sum, "layers"), layer, ns)
+        sampled_ns += json_number_value(ns);
+    if (phase_profile(phase) && sampled_ns < SEEN_SHARE * phase->totals.of[COUNTER_CPU_NS])
+        document_add(report->document, BLOCK_PARAGRAPH,
+                     "The samples hold only %.0f%% of %s's CPU time in %s. They miss what runs "
+                     "with interrupts off.",
+                     100 * sampled_ns / phase->totals.of[COUNTER_CPU_NS], setup->name, phase->name);
+}
+
 void report_profile(const struct report *report, const struct phase *like)
 {
     bool alone = report->result->setups->len == 1;
@@ -160,6 +178,8 @@ void report_profile(const struct report *report, const struct phase *like)
 
         if (changes)
             add_profile_changes(report, setup, phase, changes);
+        if (phase)
+            add_blind_spot(report, setup, phase);
     }
     if (alone) {
         g_autoptr(json_t) sum = profile_sum(phase_profile(like));

@@ -1,6 +1,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "runner/choices.h"
+#include "runner/schedule.h"
 
 #define MOST_THREADS 4096
 
@@ -254,6 +255,11 @@ static bool check_setup(const struct plan *plan, const struct setup_plan *setup,
                         const struct survey *survey, GError **error)
 {
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
+        if (phase->load.ops_per_s > 0 &&
+            phase->load.ops_per_s * (double)schedule_phase_ns(plan) < 3 * SECOND)
+            return refuse(error,
+                          "at this --rate hardly a request falls due in %s; give a longer --time",
+                          format_ns((double)schedule_phase_ns(plan)).text);
         if (workload_of(phase)->footing == ON_DIRECTORY && survey->kind != TARGET_DIRECTORY)
             return refuse(error, "%s makes files, so it needs a directory, which %s is not",
                           phase->workload, setup->target);

@@ -1,4 +1,5 @@
 #include "base/list.h"
+#include "base/text.h"
 #include "runner/choices.h"
 
 #define USUAL_SIZE GIB
@@ -131,6 +132,24 @@ static bool check_fit(const struct setup_plan *setup, const struct survey *surve
     return true;
 }
 
+static bool check_holes(const struct setup_plan *setup, const struct survey *survey, GError **error)
+{
+    uint64_t bytes = MIN(survey->hole_bytes, setup->size_bytes);
+
+    FOR_EACH (const struct phase_plan, phase, setup->phases) {
+        if (phase_writes(phase) && bytes > survey->free_bytes)
+            return refuse(
+                error, "%s has %s of holes to fill, and its file system has %s of free space",
+                setup->target, format_size(bytes).text, format_size(survey->free_bytes).text);
+        if (!phase_writes(phase) && bytes && survey->in_memory &&
+            text_equal(phase->load.engine, engine_mmap.name))
+            return refuse(error,
+                          "reading %s through a mapping would fill its holes; use another engine",
+                          setup->target);
+    }
+    return true;
+}
+
 /* Set-ups on one file system add up, but those in one directory share their files. */
 static bool check_room(const struct plan *plan, const struct survey *surveys, unsigned index,
                        GError **error)
@@ -197,6 +216,7 @@ bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_p
     }
     FOR_EACH (const struct setup_plan, setup, plan->setups)
         if (!check_fit(setup, &surveys[setup_index], &demand, error) ||
+            !check_holes(setup, &surveys[setup_index], error) ||
             !check_room(plan, surveys, setup_index, error))
             return false;
     return true;

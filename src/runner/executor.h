@@ -9,7 +9,8 @@ struct survey {
     uint64_t place;      /* equal for set-ups that share their data */
     uint64_t filesystem; /* equal for those that share their free space */
     uint64_t size_bytes; /* of a file or device */
-    uint64_t free_bytes; /* of a directory */
+    uint64_t hole_bytes; /* of a file: what writing it would have to allocate */
+    uint64_t free_bytes; /* of the file system */
     uint64_t memory_bytes;
     unsigned direct_alignment; /* 0 if it refuses direct I/O */
     bool may_write;

@@ -80,7 +80,9 @@ static bool run_hook(struct local *local, enum hook hook, GError **error)
         return true;
     close_targets(local->host);
     local->host->in_force = NULL;
-    if (process_run_untimed(command, local->setup->environment, error))
+    if (process_run_untimed(command,
+                            local->setup->hook_runs_in_target[hook] ? local->setup->target : NULL,
+                            local->setup->environment, hook == HOOK_CLEANUP, error))
         return true;
     g_prefix_error(error, "the %s hook '%s' failed: ", hook_names[hook], command);
     return false;
@@ -239,6 +241,11 @@ static bool survey(struct executor *executor, struct survey *survey, GError **er
         return false;
     if (target->kind == TARGET_DIRECTORY)
         return survey_directory(local, survey, error);
+    if (target->kind == TARGET_FILE) {
+        survey->hole_bytes =
+            target->size_bytes - MIN(target->size_bytes, (uint64_t)status.st_blocks * 512);
+        survey->free_bytes = target_free_bytes(target);
+    }
     survey->direct_alignment = file_direct_alignment(target->fd);
     survey->may_write = target_is_named_in(target, plan->destroy_data);
     /* The default suite does without its writes instead. */

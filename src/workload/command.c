@@ -54,7 +54,9 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     (void)limit;
     if (process && time_process(command, process, &outcome_whole(outcome)->counters, error))
         return true;
-    g_prefix_error(error, "the command '%s' failed: ", facts_text(site->phase->config, "command"));
+    g_prefix_error(error,
+                   "the command '%s' failed%s%s: ", facts_text(site->phase->config, "command"),
+                   inside ? " in " : "", inside ? site->target->name : "");
     return false;
 }
 

@@ -329,10 +329,14 @@ bool dataset_verify(struct dataset *dataset, GError **error)
     if (!dataset->ledgers[0] || !block_bytes)
         return true;
 
-    struct sweep sweep = {
-        0, dataset->file_bytes / block_bytes * block_bytes, block_bytes, 0, verify_chunk, false};
+    struct sweep sweep = {0,
+                          dataset->file_bytes / DATA_SECTOR_BYTES * DATA_SECTOR_BYTES,
+                          block_bytes,
+                          0,
+                          verify_chunk,
+                          false};
     unsigned alignment = file_direct_alignment(dataset->files[0].fd);
-    bool direct = alignment && block_bytes % alignment == 0;
+    bool direct = alignment && block_bytes % alignment == 0 && sweep.to % alignment == 0;
 
     return dataset_flush(dataset, error) &&
            dataset_set_cache(dataset, direct ? CACHE_DIRECT : CACHE_BUFFERED, 0, false, error) &&

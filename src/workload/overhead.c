@@ -135,8 +135,15 @@ static const char *fit(struct phase *phase, const GArray *curve)
 static void conclude(struct phase *phase)
 {
     g_autoptr(GArray) curve = phase_curve(phase);
+    double typical_ns = 0;
 
+    for (guint i = 0; i < curve->len; i++)
+        typical_ns += g_array_index(curve, struct point, i).y / curve->len;
     facts_set_text(phase->details, "no_fit", fit(phase, curve));
+    /* Medians pass over stalls, such as a throttle's. */
+    if (curve->len && phase_value(phase, METRIC_LATENCY_MEAN_NS) > 2 * typical_ns)
+        facts_set_number(phase->details, "stalled_share",
+                         1 - typical_ns / phase_value(phase, METRIC_LATENCY_MEAN_NS));
 }
 
 const struct workload_type workload_overhead = {

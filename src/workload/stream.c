@@ -260,6 +260,7 @@ bool stream_run(struct stream *stream, struct slice_limit limit, struct reading 
 
     do {
         double seconds_before = or_zero(of[COUNTER_SECONDS]);
+        double flush_before = or_zero(of[COUNTER_FLUSH_NS]);
         double ops_before = or_zero(of[COUNTER_OPS]);
         double most_ops = times_a_flush(course) ? fmin(ops_left, stream->flush_ops) : ops_left;
 
@@ -271,7 +272,8 @@ bool stream_run(struct stream *stream, struct slice_limit limit, struct reading 
 
         /* Dirty no more than the device can take within a slice. */
         stream->flush_ops = fmin(ops * (double)limit.ns / ns, stream->flush_ops * FLUSH_GROWTH) + 1;
-        course->measured_ns += (uint64_t)ns;
+        /* No request falls due while we flush: that wait is of our own making. */
+        course->measured_ns += (uint64_t)(ns - (or_zero(of[COUNTER_FLUSH_NS]) - flush_before));
         ns_left -= ns;
         ops_left -= ops;
     } while (ns_left > least_ns && ops_left >= 1 && !stop_requested());

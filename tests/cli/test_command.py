@@ -54,7 +54,7 @@ def test_device_bytes_and_what_is_left_behind(tool, disks):
         "--vary",
         "how=conv=fsync,status=none",
         "--command",
-        "dd if=/dev/zero of=file bs=1M count=8 {how}",
+        "dd if=/dev/zero of={target}/file bs=1M count=8 {how}",
     )
     flushed, unflushed = (phase_of(result, "command", side) for side in (0, 1))
     assert value_of(flushed, "device_bytes_written") == pytest.approx(8 * MIB, rel=0.05)
@@ -135,6 +135,40 @@ def test_ctrl_c_reaches_the_children(tool, tmp_path):
         process.communicate()
     assert process.returncode == 130 and (tmp_path / "cleaned").exists()
     wait_for(lambda: not is_alive(int(pid_file.read_text())))
+
+
+def test_kill_9_ends_the_command_too(tool, tmp_path):
+    pid_file = tmp_path / "pid"
+    with tool.start("run", "--command", "sleep 600 & echo $! >pid; wait") as process:
+        wait_for(lambda: pid_file.exists() and pid_file.read_text())
+        process.kill()
+    wait_for(lambda: not is_alive(int(pid_file.read_text())))
+
+
+def test_ctrl_c_lets_a_cleanup_finish(tool, tmp_path):
+    cleanup = "kill -INT $PPID; sleep 0.3; touch cleaned"
+    tool("run", "--command", "true", "--cleanup", cleanup, status=130)
+    assert (tmp_path / "cleaned").exists()
+
+
+def test_a_command_and_its_hooks_share_a_directory(tool, tmp_path):
+    for name in "ab":
+        (tmp_path / name).mkdir()
+    load = ["--command", "touch made", "--cleanup", "mv made cleaned", "--runs", 1]
+    tool("run", "a", "b", *load)
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.rglob("cleaned")) == [
+        "a/cleaned",
+        "b/cleaned",
+    ]
+    tool("run", "a", *load)
+    assert (tmp_path / "cleaned").exists()
+
+
+def test_a_script_needs_no_first_line(tool, tmp_path):
+    (tmp_path / "script").write_text("touch ran\n")
+    (tmp_path / "script").chmod(0o755)
+    tool("run", "--command", "./script", "--runs", 1)
+    assert (tmp_path / "ran").exists()
 
 
 def test_gates(tool):

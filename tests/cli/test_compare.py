@@ -145,6 +145,9 @@ def test_columns_as_people_save_them(tool, text, options):
         ("2024 results\n1\n2\n", "title"),
         ("a,1.5\nb,2.5\ntotal,4\n", "input:3:"),
         ("```\n1\nn/a\n```\n", "input:3:"),
+        ("real 1.5\nuser 1.2\nsys 0.1\n", "input:2:"),
+        ("900 msec\n1.2 seconds\n", "not the unit"),
+        ("1,234.5\n2,345.5\n", "one number or two"),
         ("1\0\n", "UTF-16"),
         ('{"format": 1, "setups": [{"na', "cut off"),
         ('{"format": 2, "setups": []}', "later version"),
@@ -271,6 +274,45 @@ def test_measured_runs_can_be_compared_and_saved_again(tool):
         )
     text = tool("compare", "a", "b", "-o", "verdict.json").stdout
     assert "randread (depth=2)" in text and tool("show", "verdict.json").stdout == text
+
+
+def test_saved_runs_of_other_block_sizes_are_judged_by_bytes(tool):
+    for size in "4k", "64k":
+        tool(
+            "run",
+            "-w",
+            "randread",
+            "--engine",
+            "null",
+            "--bs",
+            size,
+            "--time",
+            "5ms",
+            "-o",
+            f"{size}.json",
+        )
+    assert tool.json("compare", "4k.json", "64k.json")["comparisons"][0]["metric"] == "bytes_per_s"
+
+
+def test_the_last_of_several_cliffs_gives_the_rate(tool, tmp_path):
+    ops = [900] * 20 + [200] * 30 + [20] * 30
+    slices = {
+        "round": list(range(80)),
+        "ops": [count + i % 3 for i, count in enumerate(ops)],
+        "seconds": [1] * 80,
+    }
+    phase = {
+        "name": "write",
+        "params": {"sustained": True},
+        "metrics": {"ops_per_s": {"value": 308}},
+        "slices": slices,
+    }
+    (tmp_path / "run.json").write_text(
+        json.dumps({"format": 1, "setups": [{"name": "a", "phases": [phase]}]})
+    )
+    judged = phase_of(tool.json("compare", "run.json"), "write")
+    assert judged["metrics"]["ops_per_s"]["value"] == pytest.approx(21, abs=0.1)
+    assert judged["details"]["cliff"]["at_s"] == 20
 
 
 def test_format_1_opens_whole(tool):

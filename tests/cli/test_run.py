@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import MIB, comparison_of, finding_ids, phase_of, shell, value_of
+from conftest import MIB, comparison_of, finding_ids, phase_of, reading, shell, value_of
 
 QUICK = ["--size", "8m", "--time", "100ms"]
 ENGINES = ["psync", "io_uring", "libaio", "mmap"]
@@ -249,6 +249,25 @@ def test_cpu_cost_has_kernel_threads_but_not_neighbours(tool, disks):
         clocked + totals.get("interrupt_cpu_ns", 0)
     )
     assert clocked + totals["other_cpu_ns"] < 1.2e9 * totals["seconds"] * os.cpu_count()
+
+
+def test_kernel_threads_are_not_ours_while_a_neighbour_uses_them(tool, disks):
+    loop = disks.loop(16, filled=True)
+    with reading(loop):
+        result = tool.json(
+            "run",
+            "-w",
+            "randread",
+            "--engine",
+            "null",
+            "--rate",
+            1000,
+            "--time",
+            "500ms",
+            "--full-time",
+        )
+    metrics = phase_of(result, "randread")["metrics"]
+    assert "process_cpu_ns_per_op" in metrics and "cpu_ns_per_op" not in metrics
 
 
 def test_without_direct_io_all_sides_are_buffered(tool, disks, tmp_path):

@@ -230,11 +230,14 @@ def test_a_read_only_file_system(tool, disks):
 def test_a_disk_that_fills_up_is_an_error(tool, disks):
     thin = disks.mount("none", "-t", "tmpfs", "-o", "size=4m") / "image"
     shell("truncate", "-s", "64M", thin)
-    for engine in "psync", "io_uring", "mmap":
+    assert "free space" in tool.refuses("run", thin, "-w", "write", "--destroy-data", thin)
+    assert "holes" in tool.refuses("run", thin, "-w", "read", "--engine", "mmap")
+    loop = disks.attach(thin)
+    for engine in "psync", "io_uring", "libaio", "mmap":
         done = tool(
-            "run", thin, "-w", "randwrite", "--engine", engine, "--destroy-data", thin, status=3
+            "run", loop, "-w", "randwrite", "--engine", engine, "--destroy-data", loop, status=3
         )
-        assert "at offset" in done.stderr
+        assert "failed" in done.stderr
         assert done.stdout == "" or done.stdout.startswith("Partial result")
 
 

@@ -1,10 +1,9 @@
 """Findings. The rules get modelled results with a planted cause; the counters behind them are live."""
 import json
 import os
-import subprocess
 
 import pytest
-from conftest import MIB, bytes_moved, finding_ids, phase_of, wait_for
+from conftest import MIB, finding_ids, phase_of, reading
 
 KIB = 1024
 SECONDS = 2
@@ -320,13 +319,8 @@ def test_a_cgroup_limit_is_seen(tool, disks, throttle):
 
 def test_a_neighbour_is_named(tool, disks):
     loop = disks.loop(8, filled=True)
-    script = f"import os, mmap\nfd, block = os.open('{loop}', os.O_DIRECT), mmap.mmap(-1, 1 << 22)\nwhile True: os.preadv(fd, [block], 0)"
-    with subprocess.Popen(["python3", "-c", script]) as neighbour:
-        try:
-            wait_for(lambda: bytes_moved(neighbour.pid) > 64 * MIB)
-            result = tool.json("run", loop, "-w", "randread", "--time", "300ms", "--full-time")
-        finally:
-            neighbour.kill()
+    with reading(loop):
+        result = tool.json("run", loop, "-w", "randread", "--time", "300ms", "--full-time")
     assert [f["text"].split()[0] for f in result["findings"] if f["id"] == "competing-io"] == [
         "python3"
     ]
@@ -343,7 +337,12 @@ def test_a_commands_compressible_data_gets_a_note(tool, disks):
     point, _ = disks.filesystem("btrfs", "-o", "compress-force=zstd")
     for source, noted in ("zero", True), ("urandom", False):
         result = tool.json(
-            "run", point, "--command", f"dd if=/dev/{source} of=file bs=1M count=16", "--runs", 1
+            "run",
+            point,
+            "--command",
+            f"dd if=/dev/{source} of={{target}}/file bs=1M count=16",
+            "--runs",
+            1,
         )
         assert ("compressible" in finding_ids(result)) == noted
 

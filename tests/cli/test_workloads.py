@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from conftest import MIB, bytes_moved, phase_of, value_of, wait_for
+from conftest import MIB, bytes_moved, finding_ids, phase_of, value_of, wait_for
 
 BRIEFLY = ["--size", "8m", "--time", "100ms"]
 
@@ -232,4 +232,10 @@ def test_under_a_rate_a_stall_shows_in_the_tail(tool):
             if start > 0.24e9
         )
         > 200
+    )
+
+
+def test_a_rate_that_cannot_be_held_gets_a_note(tool):
+    assert "rate-not-reached" in finding_ids(
+        tool.json("run", "-w", "randread", "--rate", 1e8, *BRIEFLY)
     )

@@ -359,10 +359,10 @@ def test_ata_disks():
                 "ioverdict set /dev/$disk write-cache=on",
                 read_ahead_kb=16,
             )
-        for how, disks, load in ("resets of an AHCI link", "AHCI0 AHCI1", "-w randread"), (
+        for how, disks, load in ("resets of an AHCI link", "AHCI0 AHCI1", "-w randread --time 8"), (
             "resets under writes",
             "AHCI4 AHCI5",
-            "-w write --bs 64k",
+            "-w write --bs 64k --time 8",
         ):
             rig(
                 "device-errors",
@@ -370,7 +370,7 @@ def test_ata_disks():
                 disks,
                 load,
                 read_ahead_kb=16,
-                **in_background("ioverdict reinit /dev/$disk --force; usleep 100000"),
+                **in_background("ioverdict reinit /dev/$disk --force"),
             )
         guest(
             "modprobe -a dm_crypt aes_generic xts ecb; for t in 'plain linear /dev/'$NVME0' 0' "
@@ -380,23 +380,15 @@ def test_ata_disks():
         rig("cpu-cost", "dm-crypt", "dm-0 dm-1", "-w read --bs 128k", read_ahead_kb=16)
 
 
-@pytest.mark.parametrize(
-    "controller, module", [("piix3-usb-uhci", "uhci_hcd"), ("pci-ohci", "ohci_pci")]
-)
-def test_a_slow_link(controller, module):
-    slow = [
-        "-device",
-        f"{controller},id=old",
-        "-drive",
-        "if=none,id=stick,driver=null-co,read-zeroes=on,size=256M",
-        "-device",
-        "usb-storage,bus=old.0,drive=stick",
-    ]
-    with booted(["usb"], modules=[module], qemu=slow) as guest:
-        guest(f"modprobe {module}")
+def test_a_slow_link():
+    slow = "-device piix3-usb-uhci,id=old -device usb-storage,bus=old.0,drive=stick"
+    slow += " -drive if=none,id=stick,driver=null-co,read-zeroes=on,size=256M"
+    with booted(["usb"], modules=["uhci_hcd"], qemu=slow.split()) as guest:
+        guest("modprobe uhci_hcd")
         guest.await_true("[ -b /dev/sdb ]")
+        Rig(guest)("link-speed", "USB 1.1, reads", "USB0 sdb", "-w read --bs 64k", read_ahead_kb=16)
         Rig(guest)(
-            "link-speed", f"USB 1.1, {module}", "USB0 sdb", "-w read --bs 64k", read_ahead_kb=16
+            "link-speed", "USB 1.1, writes", "USB0 sdb", "-w write --bs 256k", scheduler="none"
         )
 
 
@@ -412,7 +404,7 @@ def test_score(capsys):
         )
         for planted, how, innocent, ratio, found in sorted(table):
             print(
-                f"| {planted} | {how} | {innocent} | {ratio:.2f} | {'same' if found == planted else f'**{found}**'} |"
+                f"| {planted} | {how} | {innocent} | {ratio:.2f} | {found if found == planted else f'**{found}**'} |"
             )
         print(f"\n{sum(hits)} of {len(hits)} planted causes came out on top.")
     assert sum(hits) >= LEAST_SCORE * len(hits) > 0

@@ -230,7 +230,10 @@ struct block_stack *block_stack_of(int fd)
 {
     struct block_stack *stack = block_stack_new();
     g_auto(mount_t) mount = mount_of(fd);
+    struct stat status;
 
+    if (fstat(fd, &status) == 0)
+        stack->number = S_ISBLK(status.st_mode) ? status.st_rdev : status.st_dev;
     add_devices_of(stack, fd, &mount);
     if (stack->tops->len == 0 && mount.upper_directory) {
         int upper = open(mount.upper_directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -271,6 +274,11 @@ static void read_tally(const struct block_tally *tally, struct counters *counter
     counters_add(counters, COUNTER_DEVICE_FLUSHES, (double)tally->flushes);
 }
 
+static double bytes_moved(const struct counters *counters)
+{
+    return counters->of[COUNTER_DEVICE_BYTES_READ] + counters->of[COUNTER_DEVICE_BYTES_WRITTEN];
+}
+
 void block_read_counters(const struct block_stack *stack, struct counters *counters)
 {
     struct counters sum = counters_unknown();
@@ -291,6 +299,8 @@ void block_read_counters(const struct block_stack *stack, struct counters *count
 
             own.of[COUNTER_DEVICE_FLUSHES] = whole.of[COUNTER_DEVICE_FLUSHES];
             own.of[COUNTER_DEVICE_FLUSH_NS] = whole.of[COUNTER_DEVICE_FLUSH_NS];
+            if (stack->leaves->len == 1)
+                own.of[COUNTER_OTHER_PARTITIONS_BYTES] = bytes_moved(&whole) - bytes_moved(&own);
         }
         counters_merge(&sum, &own);
     }

@@ -4,12 +4,16 @@
 #include "os/sysfs.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
+#define MOST_FILES_SEEN 256
 #define KERNEL_THREAD_FLAG 0x00200000 /* PF_KTHREAD */
 #define FLAGS_FIELD 6                 /* in /proc/PID/stat, counted from the state */
 
@@ -27,6 +31,9 @@ struct cpu_watch {
     unsigned scans;
     double kernel_threads_ns;
     double others_ns;
+    double others_bytes;
+    json_t *neighbours; /* these two are for the scan under way */
+    dev_t device;
 };
 
 struct cpu_watch *cpu_watch_new(void)
@@ -54,9 +61,29 @@ static bool is_kernel_thread(const char *pid)
     return field && (strtoul(field, NULL, 10) & KERNEL_THREAD_FLAG);
 }
 
-/* A program's figures include those of the children that it has waited for. */
-static void read_io(struct task *task, const char *pid, json_t *neighbours)
+/* Asks no server, as a dead one would hang us. */
+static bool has_file_on(const char *process, dev_t device)
 {
+    g_autofree char *path = g_build_filename(process, "fd", NULL);
+    DIR *folder = opendir(path);
+    const struct dirent *entry;
+    struct statx file;
+    bool found = false;
+
+    for (int i = 0; folder && !found && i < MOST_FILES_SEEN && (entry = readdir(folder)); i++)
+        found = statx(dirfd(folder), entry->d_name, AT_STATX_DONT_SYNC, 0, &file) == 0 &&
+                (makedev(file.stx_dev_major, file.stx_dev_minor) == device ||
+                 (S_ISBLK(file.stx_mode) &&
+                  makedev(file.stx_rdev_major, file.stx_rdev_minor) == device));
+    if (folder)
+        closedir(folder);
+    return found;
+}
+
+/* A program's figures include those of the children that it has waited for. */
+static void read_io(struct cpu_watch *watch, struct task *task, const char *pid)
+{
+    json_t *neighbours = watch->neighbours;
     g_autofree char *directory = g_build_filename("/proc", pid, NULL);
     g_autofree char *text = sysfs_text(directory, "io");
     double read = sysfs_field(text, "\nread_bytes:") - task->bytes_read;
@@ -64,6 +91,7 @@ static void read_io(struct task *task, const char *pid, json_t *neighbours)
 
     if (!(read + written > 0))
         return;
+    watch->others_bytes += read + written;
     task->bytes_read += read;
     task->bytes_written += written;
 
@@ -73,11 +101,13 @@ static void read_io(struct task *task, const char *pid, json_t *neighbours)
     if (valid) {
         facts_add(facts_group(neighbours, valid), "bytes_read", read);
         facts_add(facts_group(neighbours, valid), "bytes_written", written);
+        if (watch->device && has_file_on(directory, watch->device))
+            facts_add(facts_group(neighbours, valid), "seen_using_it", 1);
     }
 }
 
 /* A process's CPU clock is exact and costs one system call; /proc's figures are neither. */
-static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid, json_t *neighbours)
+static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid)
 {
     struct task *task = g_hash_table_lookup(watch->tasks, GINT_TO_POINTER(pid));
     struct timespec time;
@@ -93,7 +123,7 @@ static void visit_task(struct cpu_watch *watch, const char *name, pid_t pid, jso
     if (clock_gettime(task->clock, &time) != 0 || timespec_ns(time) < task->cpu_ns)
         return;
     if (!task->in_kernel && timespec_ns(time) > task->cpu_ns)
-        read_io(task, name, neighbours);
+        read_io(watch, task, name);
     *(task->in_kernel ? &watch->kernel_threads_ns : &watch->others_ns) +=
         (double)(timespec_ns(time) - task->cpu_ns);
     task->cpu_ns = timespec_ns(time);
@@ -106,23 +136,27 @@ static gboolean has_ended(void *pid, void *task, void *watch)
     return ((struct task *)task)->last_scan != ((struct cpu_watch *)watch)->scans;
 }
 
-void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours)
+void cpu_watch_read_tasks(struct cpu_watch *watch, struct cpu_reading *reading, json_t *neighbours,
+                          dev_t device)
 {
     DIR *proc = opendir("/proc");
     pid_t self = getpid();
 
+    watch->neighbours = neighbours;
+    watch->device = device;
     watch->scans++;
     for (const struct dirent *entry; proc && (entry = readdir(proc));) {
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
         if (pid > 0 && pid != self)
-            visit_task(watch, entry->d_name, pid, neighbours);
+            visit_task(watch, entry->d_name, pid);
     }
     if (proc)
         closedir(proc);
     g_hash_table_foreach_remove(watch->tasks, has_ended, watch);
     reading->kernel_threads_ns = watch->kernel_threads_ns;
     reading->others_ns = watch->others_ns;
+    reading->others_bytes = watch->others_bytes;
 }
 
 enum task_kind cpu_watch_kind_of(const struct cpu_watch *watch, pid_t pid)

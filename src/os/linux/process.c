@@ -27,6 +27,7 @@
 #define GATE_SCRIPT "echo >&9; read -r _ <&9 || exit; exec 9>&-; "
 
 struct process {
+    char *command;
     char **words;
     char *directory;
     char **environment;
@@ -34,8 +35,39 @@ struct process {
     int gate;   /* -1 if there is no shell */
     pid_t pid;
     double start_up_cpu_ns;
-    bool after_stop; /* a --cleanup hook that starts after Ctrl-C is left to finish */
+    bool shielded;
 };
+
+/* Shared with the watcher: the process group that is running, or 0. */
+static volatile pid_t *running_group;
+
+/* A process that outlives us, however we end, for long enough to end the running command. */
+static void watch_over_groups(void)
+{
+    int ends[2];
+    char nothing;
+
+    if (running_group || pipe2(ends, O_CLOEXEC) != 0)
+        return;
+
+    void *shared =
+        mmap(NULL, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    running_group = shared == MAP_FAILED ? NULL : shared;
+    if (running_group && fork() == 0) {
+        process_detach("iov-watcher", (int[]){ends[0], ends[0]});
+        if (read(ends[0], &nothing, 1) == 0 && *running_group > 0)
+            kill(-*running_group, SIGKILL);
+        _exit(0);
+    }
+    close(ends[0]);
+}
+
+static void set_running_group(pid_t group)
+{
+    if (running_group)
+        *running_group = group;
+}
 
 /* The words of a command that needs nothing from a shell, else NULL. */
 static char **plain_words(const char *command)
@@ -93,7 +125,7 @@ static int spawn(struct process *process, int gate)
     return problem;
 }
 
-static bool start_shell(struct process *process, const char *command, GError **error)
+static bool start_shell(struct process *process, GError **error)
 {
     int ends[2];
     char ready;
@@ -103,14 +135,15 @@ static bool start_shell(struct process *process, const char *command, GError **e
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return fail(error, "cannot start a shell: %s", g_strerror(errno));
     g_strfreev(process->words);
-    process->words = shell_words(command);
+    process->words = shell_words(process->command);
     process->gate = ends[0];
 
     int problem = spawn(process, ends[1]);
 
     close(ends[1]);
     if (problem)
-        return fail(error, "cannot start a shell: %s", g_strerror(problem));
+        return fail(error, "cannot start a shell in %s: %s",
+                    process->directory ? process->directory : ".", g_strerror(problem));
     /* After a syntax error there is no answer, and process_run reports the shell's message. */
     if (read(process->gate, &ready, 1) == 1 && clock_getcpuclockid(process->pid, &clock) == 0 &&
         clock_gettime(clock, &used) == 0)
@@ -124,7 +157,8 @@ struct process *process_prepare(const char *command, const char *directory,
     g_autoptr(process_t) process = g_new0(struct process, 1);
 
     process->gate = -1;
-    process->after_stop = stop_requested();
+    watch_over_groups();
+    process->command = g_strdup(command);
     process->directory = g_strdup(directory);
     process->environment = g_get_environ();
     for (char *const *pair = environment; pair && *pair; pair++) {
@@ -139,7 +173,7 @@ struct process *process_prepare(const char *command, const char *directory,
         return NULL;
     }
     process->words = plain_words(command);
-    if (!process->words && !start_shell(process, command, error))
+    if (!process->words && !start_shell(process, error))
         return NULL;
     return g_steal_pointer(&process);
 }
@@ -187,7 +221,7 @@ static int await_exit(struct process *process, const sigset_t *child_signal, int
         if (changed && (WSTOPSIG(*status) == SIGTTIN || WSTOPSIG(*status) == SIGTTOU)) {
             sent = SIGTTIN;
             kill_at_ns = 0;
-        } else if (!sent && !process->after_stop && stop_requested()) {
+        } else if (!sent && !process->shielded && stop_requested()) {
             sent = stop_requested();
             kill(-process->pid, sent);
             kill_at_ns = clock_now_ns() + GRACE_NS;
@@ -245,7 +279,6 @@ bool process_run(struct process *process, struct process_usage *usage, GError **
     struct rusage used = {0};
     sigset_t child_signal;
     int status = 0;
-    int problem = 0;
 
     /* It stays blocked: an exit that comes before the wait must not be lost. */
     sigemptyset(&child_signal);
@@ -254,12 +287,15 @@ bool process_run(struct process *process, struct process_usage *usage, GError **
 
     uint64_t start_ns = clock_now_ns();
 
+    /* The shell knows what to do with a script that has no #!, or says why it cannot be run. */
+    if (process->gate < 0 && spawn(process, -1) != 0) {
+        if (!start_shell(process, error))
+            return false;
+        start_ns = clock_now_ns();
+    }
+    set_running_group(process->pid);
     if (process->gate >= 0)
         (void)send(process->gate, "\n", 1, MSG_NOSIGNAL);
-    else
-        problem = spawn(process, -1);
-    if (problem)
-        return fail(error, "cannot start %s: %s", process->words[0], g_strerror(problem));
 
     int sent = await_exit(process, &child_signal, &status, &used);
 
@@ -267,6 +303,7 @@ bool process_run(struct process *process, struct process_usage *usage, GError **
     if (sent)
         end_group(process->pid);
     process->pid = 0;
+    set_running_group(0);
     read_usage(process, &used, usage);
     return check_status(process, status, sent, error);
 }
@@ -281,15 +318,19 @@ void process_free(struct process *process)
         close(process->output);
     g_strfreev(process->words);
     g_strfreev(process->environment);
+    g_free(process->command);
     g_free(process->directory);
     g_free(process);
 }
 
-bool process_run_untimed(const char *command, char *const *environment, GError **error)
+bool process_run_untimed(const char *command, const char *directory, char *const *environment,
+                         bool shielded, GError **error)
 {
-    g_autoptr(process_t) process = process_prepare(command, NULL, environment, error);
+    g_autoptr(process_t) process = process_prepare(command, directory, environment, error);
     struct process_usage usage;
 
+    if (process)
+        process->shielded = shielded;
     return process && process_run(process, &usage, error);
 }
 
