@@ -85,22 +85,30 @@ def null(directory: pathlib.Path) -> None:
 
 
 def cached(directory: pathlib.Path) -> None:
-    path = filled_file(directory, "256m")
-    load = "-w randread --cache warm"
-    peer = "--rw=randread --invalidate=0"
-    medians = alternate(
-        {
-            "io_uring": ours(path, f"{load} --engine io_uring --depth 32"),
-            "default": fio(path, f"{peer} --ioengine=io_uring --iodepth=32"),
-            "tuned": fio(path, f"{peer} --ioengine=io_uring --iodepth=32 {TUNED_URING} {BATCHES}"),
-            "psync": ours(path, f"{load} --engine psync"),
-            "fio psync": fio(path, f"{peer} --ioengine=psync"),
-        }
-    )
-    rate = {name: figures["rate"] for name, figures in medians.items()}
-    row("cached 4 KiB random, io_uring q32, ops/s", rate["io_uring"], rate["default"], 2)
-    row("  against fio tuned", rate["io_uring"], rate["tuned"], 1.3)
-    row("cached 4 KiB random, psync, ops/s", rate["psync"], rate["fio psync"], 1.2)
+    """In the larger file, half of the time goes to fetching each block from memory."""
+    for size in "16m", "256m":
+        path = filled_file(directory, size)
+        load = f"-w randread --cache warm --size {size}"
+        peer = f"--rw=randread --invalidate=0 --size={size}"
+        uring = f"{peer} --ioengine=io_uring --iodepth=32"
+        medians = alternate(
+            {
+                "io_uring": ours(path, f"{load} --engine io_uring --depth 32"),
+                "default": fio(path, uring),
+                "tuned": fio(path, f"{uring} {TUNED_URING} {BATCHES}"),
+                "psync": ours(path, f"{load} --engine psync"),
+                "fio psync": fio(path, f"{peer} --ioengine=psync"),
+            }
+        )
+        rate = {name: figures["rate"] for name, figures in medians.items()}
+        row(
+            f"cached 4 KiB random, {size}, io_uring q32, ops/s",
+            rate["io_uring"],
+            rate["default"],
+            2,
+        )
+        row("  against fio tuned", rate["io_uring"], rate["tuned"], 1.3)
+        row("  psync against fio's psync", rate["psync"], rate["fio psync"], 1.2)
 
 
 def fresh_data(_: pathlib.Path) -> None:

@@ -91,10 +91,12 @@ def false_alarms(directory: pathlib.Path) -> None:
 
 
 def planted_gap(directory: pathlib.Path) -> None:
-    """Two modelled gaps of 15%: a command that sleeps longer, and larger requests."""
+    """Gaps of 15%: a command that sleeps longer, and one that reads more."""
+    (directory / "data").write_bytes(os.urandom(16 << 20))
+    reads = "dd if={target}/data of=/dev/null iflag=direct bs=4k count={n}"
     for title, arguments in (
-        ("command", ["--command", "sleep {s}", "--vary", "s=0.0200,0.0231"]),
-        ("read", ["-w", "read", "--size", "64m", "--vary", "bs=2m,2368k"]),
+        ("sleep", ["--command", "sleep {s}", "--vary", "s=0.0200,0.0233"]),
+        ("read", ["--command", reads, "--vary", "n=400,470"]),
     ):
         seconds = []
         for _ in range(10):

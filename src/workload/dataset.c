@@ -244,6 +244,11 @@ bool dataset_grow(struct dataset *dataset, struct data_plan *plan, GError **erro
     return true;
 }
 
+static bool is_writable(const struct dataset *dataset)
+{
+    return dataset_is_scratch(dataset) || dataset->target->overwritable;
+}
+
 static bool warm_up(struct dataset *dataset, uint64_t file_bytes, GError **error)
 {
     struct sweep sweep = {dataset->warm_bytes, file_bytes, CHUNK_BYTES, 0, perform, false};
@@ -269,8 +274,8 @@ bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t 
         /* Mapped pages cannot be evicted. */
         if (file->mapping && cache != CACHE_WARM)
             madvise(file->mapping, dataset->file_bytes, MADV_DONTNEED);
-        /* Cached pages would also slow direct writes, which must drop them. */
-        if (cache == CACHE_BUFFERED || (cache == CACHE_DIRECT && dataset->warm_bytes))
+        /* Even a few cached pages slow every direct write, which must look for them. */
+        if (cache == CACHE_BUFFERED || (cache == CACHE_DIRECT && is_writable(dataset)))
             file_evict(file->fd);
         file_advise_random(file->fd, random);
     }
@@ -282,7 +287,7 @@ bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t 
 
 bool dataset_map(struct dataset *dataset, GError **error)
 {
-    bool writable = dataset_is_scratch(dataset) || dataset->target->overwritable;
+    bool writable = is_writable(dataset);
 
     for (unsigned i = 0; i < dataset->file_count && !dataset->files[i].mapping; i++) {
         void *mapping = mmap(NULL, dataset->file_bytes, PROT_READ | (writable ? PROT_WRITE : 0),
