@@ -87,7 +87,7 @@ static void pool_cpu(struct phase *phase)
         total[COUNTER_INTERRUPT_CPU_NS] = NAN;
         total[COUNTER_CPU_NS] = clocked_ns;
     } else if (rises_above_rounding(phase, COUNTER_UNSEEN_CPU_NS) &&
-               total[COUNTER_UNSEEN_CPU_NS] > UNSEEN_CPU_SHARE * clocked_ns) {
+               total[COUNTER_UNSEEN_CPU_NS] > UNSEEN_CPU_SHARE * total[COUNTER_CPU_NS]) {
         total[COUNTER_INTERRUPT_CPU_NS] = NAN;
         total[COUNTER_CPU_NS] = NAN;
         return;

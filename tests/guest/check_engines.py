@@ -135,7 +135,7 @@ def test_ncq_gains_from_depth_on_a_disk_that_sorts_its_queue(guest):
     # The model's mean seek is a third of the disk at depth 1, and far less among 32.
     assert value_of(deep, "ops_per_s") > 1.5 * value_of(shallow, "ops_per_s")
     assert 16 < value_of(deep, "depth_reached") <= 32
-    assert "depth-not-reached" not in finding_ids(result)
+    assert not [note for note in result["findings"] if "on average, not the" in note["text"]]
 
 
 def test_a_queue_that_is_too_short_is_noted(guest):
