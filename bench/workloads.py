@@ -149,8 +149,7 @@ def throttled(directory: pathlib.Path) -> None:
         "zones against zcav, throttled, B/s",
         medians["zones"]["rate"],
         medians["zcav"]["rate"],
-        0.9,
-        1.1,
+        0.97,
     )
     row(
         "--sustained against fio, throttled, B/s",

@@ -9,7 +9,7 @@
 /* Of the larger side's total. Less is not worth a line, and has too few samples for an interval. */
 #define LEAST_SHARE 0.03
 #define FEWEST_SAMPLES 20
-#define SAMPLE_NS 1e6
+#define SAMPLE_NS (1e9 / PROFILE_SAMPLES_PER_S)
 /* Batches of one saved run do not show how much the next run would differ. */
 #define ONE_RUN_TOLERANCE 0.3
 #define CALLEE_SHARE 0.8

@@ -8,6 +8,9 @@
 
 #include "model/result.h"
 
+/* A prime, out of step with the timer tick. Samples are dear in a virtual machine. */
+#define PROFILE_SAMPLES_PER_S 331
+
 /* NULL if it has none. */
 json_t *phase_profile(const struct phase *phase);
 

@@ -30,6 +30,10 @@ void process_free(struct process *process);
 bool process_run_untimed(const char *command, const char *directory, char *const *environment,
                          bool shielded, GError **error);
 
+/* For a thread that needs none of our open files. While threads share them, every call on one costs
+ * more. */
+void process_files_leave(void);
+
 /* Leaves the terminal's reach and closes all files but `keep` (of 2). For a forked helper. */
 void process_detach(const char *name, const int *keep);
 

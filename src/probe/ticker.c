@@ -1,6 +1,7 @@
 #include "probe/ticker.h"
 
 #include "base/random.h"
+#include "os/process.h"
 #include "os/thread.h"
 
 struct ticker {
@@ -21,6 +22,7 @@ static void *keep_ticking(void *argument)
     struct ticker *ticker = argument;
     uint64_t random = 0;
 
+    process_files_leave();
     g_mutex_lock(&ticker->mutex);
     while (!ticker->ending) {
         gint64 pause_us = (gint64)random_below(&random, UINT64_C(2000) * ticker->mean_pause_ms);

@@ -334,6 +334,11 @@ bool process_run_untimed(const char *command, const char *directory, char *const
     return process && process_run(process, &usage, error);
 }
 
+void process_files_leave(void)
+{
+    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
+}
+
 void process_detach(const char *name, const int *keep)
 {
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};

@@ -1,6 +1,7 @@
 #include "os/sampler.h"
 
 #include "base/list.h"
+#include "model/profile.h"
 #include "os/linux/symbols.h"
 #include "os/sysfs.h"
 
@@ -13,8 +14,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A prime, so as not to keep step with the timer tick. */
-#define SAMPLES_PER_S 997
 #define RING_PAGES 64
 #define MOST_FRAMES 128
 
@@ -60,7 +59,7 @@ static int open_rings(struct sampler *sampler)
         .type = sampler->counts_cycles ? PERF_TYPE_HARDWARE : PERF_TYPE_SOFTWARE,
         .config =
             sampler->counts_cycles ? (uint64_t)PERF_COUNT_HW_CPU_CYCLES : PERF_COUNT_SW_CPU_CLOCK,
-        .sample_freq = SAMPLES_PER_S,
+        .sample_freq = PROFILE_SAMPLES_PER_S,
         .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN,
         .freq = 1,
         .disabled = 1,
