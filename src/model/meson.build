@@ -11,4 +11,6 @@ sources += files(
   'result.c',
   'result_read.c',
   'result_write.c',
+  'stream_plan.c',
+  'trace.c',
 )

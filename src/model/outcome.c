@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "model/trace.h"
 
 const char *const op_kind_names[OP_KIND_COUNT] = {"read",   "write",  "fsync", "rewrite", "trim",
                                                   "create", "append", "stat",  "delete"};
@@ -53,6 +54,7 @@ static void reading_free(struct reading *reading)
 {
     g_array_unref(reading->points);
     json_decref(reading->seen);
+    g_clear_pointer(&reading->trace, trace_unref);
     latencies_clear(&reading->latencies);
     g_free(reading);
 }

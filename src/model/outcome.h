@@ -40,8 +40,9 @@ struct reading {
     bool totals_per_repeat; /* all repeats do the same work, so the totals of one are saved */
     struct counters counters;
     struct latencies latencies;
-    json_t *seen;   /* may be NULL: "neighbours", "kernel_log" and "profile", all of which add up */
-    GArray *points; /* of struct point: on a curve that the phase traces */
+    json_t *seen; /* may be NULL: "neighbours", "kernel_log" and "profile", all of which add up */
+    struct trace *trace; /* of a stream; may be NULL */
+    GArray *points;      /* of struct point: on a curve that the phase traces */
 };
 
 /* Does nothing if `y` is unknown. */

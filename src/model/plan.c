@@ -1,6 +1,7 @@
 #include "model/plan.h"
 
 #include "base/list.h"
+#include "model/stream_plan.h"
 
 const char *const cache_mode_names[CACHE_MODE_COUNT] = {"best", "direct", "buffered", "warm"};
 const char *const hook_names[HOOK_COUNT] = {"--setup", "--prepare", "--cleanup"};
@@ -16,6 +17,7 @@ static void phase_plan_free(struct phase_plan *phase)
     g_free(phase->name);
     g_free(phase->command);
     g_ptr_array_unref(phase->plots);
+    g_ptr_array_unref(phase->streams);
     json_decref(phase->config);
     g_free(phase);
 }
@@ -70,6 +72,7 @@ struct phase_plan *plan_add_phase(struct setup_plan *setup, const char *name, co
     phase->workload = workload;
     phase->config = json_object();
     phase->plots = LIST_OF(plot_free);
+    phase->streams = LIST_OF(stream_plan_free);
     g_ptr_array_add(setup->phases, phase);
     return phase;
 }

@@ -40,6 +40,8 @@ struct phase_plan {
     json_t *config; /* settings that only this workload has; saved among its parameters */
     char *command;
     GPtrArray *plots;
+    GPtrArray *streams; /* struct stream_plan; where there are any, `load` is not used */
+    uint64_t time_ns; /* the most that it runs in slices, unless the plan says; 0 is the default */
     bool runs_in_target;        /* the command's working directory is the target */
     enum metric primary;        /* the figure that decides when to stop */
     bool whole;                 /* runs as repeats, not as slices of time */
@@ -64,8 +66,11 @@ struct setup_plan {
     GPtrArray *phases;   /* struct phase_plan; as many in every set-up */
     char *hooks[HOOK_COUNT];
     bool hook_runs_in_target[HOOK_COUNT];
-    json_t *varied;     /* --vary's key and value, as text */
-    json_t *settings;   /* those of them that are device settings */
+    json_t *varied;   /* --vary's key and value, as text */
+    json_t *settings; /* those of them that are device settings */
+    /* Streams use the very paths that they name, and keep their files. Otherwise each path stands
+     * for a scratch file in the target, or for the target itself if that is no directory. */
+    bool files_as_named;
     char **environment; /* for commands and hooks */
 };
 

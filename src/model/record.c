@@ -1,6 +1,7 @@
 #include "model/record.h"
 
 #include "model/profile.h"
+#include "model/trace.h"
 
 /* The kernel publishes idle time in ticks of this length. */
 #define TICK_NS (10.0 * MILLISECOND)
@@ -33,6 +34,8 @@ void phase_record(struct phase *phase, const struct reading *reading, unsigned r
     g_array_append_val(phase->slices, slice);
     g_array_append_vals(phase->points, reading->points->data, reading->points->len);
     phase->totals_per_repeat = reading->totals_per_repeat;
+    g_clear_pointer(&phase->trace, trace_unref);
+    phase->trace = reading->trace ? g_rc_box_acquire(reading->trace) : NULL;
     phase_add_sightings(phase, reading->seen);
     if (json_object_get(reading->seen, "profile"))
         profile_add_slice(phase, json_object_get(reading->seen, "profile"), &slice);

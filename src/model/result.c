@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "model/trace.h"
 
 #include <string.h>
 
@@ -17,6 +18,7 @@ static void phase_free(struct phase *phase)
     latencies_clear(&phase->latencies);
     g_array_unref(phase->slices);
     g_array_unref(phase->points);
+    g_clear_pointer(&phase->trace, trace_unref);
     for (int i = 0; i < METRIC_COUNT; i++)
         g_clear_pointer(&phase->figures[i].samples, g_array_unref);
     g_free(phase);

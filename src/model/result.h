@@ -32,7 +32,8 @@ struct phase {
     struct counters warmup;
     struct latencies latencies;
     GArray *slices;
-    GArray *points; /* of all slices, until they become the curve in `details` */
+    GArray *points;      /* of all slices, until they become the curve in `details` */
+    struct trace *trace; /* of its last slice, if that had one */
     struct figure figures[METRIC_COUNT];
 };
 
