@@ -27,14 +27,20 @@ strict = compiler.get_supported_arguments(
   '-Wduplicated-cond',
 )
 
-libraries = [dependency('threads'), compiler.find_library('aio'), compiler.find_library('m')]
-foreach name, least : {
-  'glib-2.0': '2.68',
-  'gsl': '2.5',
-  'liburing': '2.3',
-  'jansson': '2.12',
-  'blkid': '2.32',
-}
+platform = get_option('platform')
+if platform == 'auto'
+  platform = host_machine.system() == 'linux' ? 'linux' : 'posix'
+endif
+
+libraries = [dependency('threads'), compiler.find_library('m')]
+versions = {'glib-2.0': '2.68', 'gsl': '2.5', 'jansson': '2.12'}
+if platform == 'linux'
+  libraries += compiler.find_library('aio')
+  versions += {'liburing': '2.3', 'blkid': '2.32'}
+else
+  add_project_arguments('-DPORTABLE_PLATFORM="POSIX"', language: 'c')
+endif
+foreach name, least : versions
   libraries += dependency(name, version: '>=' + least, include_type: 'system')
 endforeach
 

@@ -12,10 +12,25 @@ import pytest
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 OPTIMISED = ROOT / "build" / "ioverdict"
 SANITIZED = pathlib.Path(os.environ.get("IOVERDICT", ROOT / "build-sanitize" / "ioverdict"))
+POSIX = os.environ.get("IOVERDICT_PLATFORM") == "posix"
+if POSIX:
+    OPTIMISED = SANITIZED = ROOT / "build-posix" / "ioverdict"
 SANITIZER_STATUS = 99
 MIB = 1 << 20
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
+
+
+def pytest_collection_modifyitems(config, items):
+    """A build gets all tests but the other's. Those on loop devices are Linux's unless marked."""
+
+    def suits(item):
+        if item.get_closest_marker("posix"):
+            return POSIX
+        return not (POSIX and (item.get_closest_marker("linux") or "disks" in item.fixturenames))
+
+    config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
+    items[:] = filter(suits, items)
 
 
 def shell(*words, **options):

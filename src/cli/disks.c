@@ -6,6 +6,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "model/about.h"
+#include "os/platform.h"
 #include "os/setting.h"
 #include "probe/change.h"
 #include "probe/inventory.h"
@@ -58,7 +59,8 @@ static bool fill_info(const struct arguments *arguments, struct result *result, 
         inventory_add_all(result);
     if (has_hidden_health(result))
         g_ptr_array_add(result->remarks, g_strdup("Root would also see the health figures."));
-    return result->setups->len > 0 || refuse(error, "this system shows no disks in /sys/block");
+    return result->setups->len > 0 || (platform_require_linux("listing the disks", error) &&
+                                       refuse(error, "this system shows no disks in /sys/block"));
 }
 
 static bool refuse_key(const char *key, GError **error)

@@ -5,6 +5,7 @@
 #include "import/identify_dump.h"
 #include "import/numbers.h"
 #include "model/result_file.h"
+#include "os/block.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +23,7 @@ static bool read_all(int fd, const char *name, GString *text, GError **error)
 {
     struct stat status;
 
-    if (fstat(fd, &status) != 0 || S_ISDIR(status.st_mode) || S_ISBLK(status.st_mode))
+    if (fstat(fd, &status) != 0 || S_ISDIR(status.st_mode) || block_is_device(&status))
         return refuse(error, "%s is not a file of results or numbers", name);
 
     size_t room = (size_t)status.st_size + READ_BYTES;

@@ -2,6 +2,7 @@
 
 #include "ata/disk.h"
 #include "base/text.h"
+#include "os/platform.h"
 
 static const struct engine_type *const engines[] = {
     &engine_psync,   &engine_io_uring,  &engine_libaio,  &engine_mmap,    &engine_null,
@@ -36,7 +37,7 @@ bool engine_works(const struct engine_type *type, GError **error)
 bool engine_attach(const struct engine_type *type, struct io_file *file, const char *name,
                    GError **error)
 {
-    if (!type->attach || type->attach(file, error))
+    if (!type->attach || (platform_require_linux("it", error) && type->attach(file, error)))
         return true;
     g_prefix_error(error, "the %s engine cannot work on %s: ", type->name, name);
     return false;

@@ -1,9 +1,8 @@
 sources += files(
   'ata.c',
   'engine.c',
-  'io_uring.c',
-  'libaio.c',
   'mmap.c',
   'null.c',
   'psync.c',
 )
+sources += platform == 'linux' ? files('io_uring.c', 'libaio.c') : files('absent.c')

@@ -6,6 +6,7 @@
 #include "guard/signature.h"
 #include "os/claim.h"
 #include "os/machine.h"
+#include "os/platform.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,7 +17,7 @@
 
 static bool same_object(const struct stat *a, const struct stat *b)
 {
-    if (S_ISBLK(a->st_mode) && S_ISBLK(b->st_mode))
+    if (block_is_device(a) && block_is_device(b))
         return a->st_rdev == b->st_rdev;
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
@@ -30,11 +31,13 @@ static int open_same(const char *path, int flags, const struct stat *checked)
 
     if (fd < 0)
         return -1;
-    if (fstat(fd, &status) != 0 || !same_object(&status, checked) || fcntl(fd, F_SETFL, 0) != 0) {
+    if (fstat(fd, &status) != 0 || !same_object(&status, checked)) {
         close(fd);
         errno = ESTALE;
         return -1;
     }
+    /* FreeBSD's disks may refuse this, and take no notice of the flag either. */
+    (void)fcntl(fd, F_SETFL, 0);
     return fd;
 }
 
@@ -45,7 +48,7 @@ static bool open_for_reading(struct target *target, GError **error)
     target->path = realpath(target->name, NULL);
     if (!target->path || stat(target->path, &status) != 0)
         return refuse(error, "%s: %s", target->name, g_strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
+    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode) && !block_is_device(&status))
         return refuse(error, "%s is not a directory, a regular file or a block device",
                       target->name);
     target->kind = S_ISDIR(status.st_mode)   ? TARGET_DIRECTORY
@@ -139,6 +142,8 @@ bool target_allow_overwrite(struct target *target, const GPtrArray *destroy_data
 
     if (target->overwritable)
         return true;
+    if (target->kind == TARGET_DEVICE && !platform_require_linux("writing to a device", error))
+        return false;
     if (!target_is_named_in(target, destroy_data))
         return refuse(error,
                       "this workload writes, and would destroy what %s holds. Give a "

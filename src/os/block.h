@@ -1,4 +1,4 @@
-/* The block devices under a target, and their counters. A device is its folder in /sys. */
+/* The block devices under a target, and their counters. On Linux a device is its /sys folder. */
 #pragma once
 
 #include "model/counter.h"
@@ -6,7 +6,7 @@
 #include <glib.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <sys/types.h>
+#include <sys/stat.h>
 
 #define DEEPEST_STACK 16
 
@@ -36,6 +36,8 @@ int block_open_to_look(const char *path, bool is_device);
 /* The devices under an open directory, file or block device. */
 struct block_stack *block_stack_of(int fd);
 
+/* Whether it is a disk, partition or volume. */
+bool block_is_device(const struct stat *status);
 /* NULL if there is no such device. */
 char *block_device_of(dev_t number);
 /* The disk that a partition is on, or a copy of `device`. */

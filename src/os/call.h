@@ -8,7 +8,7 @@
 #include <stdint.h>
 #include <unistd.h>
 
-#if defined(__linux__) && defined(__x86_64__)
+#if defined(__linux__) && defined(__x86_64__) && !defined(PORTABLE_PLATFORM)
 #include <sys/syscall.h>
 
 static inline int64_t call_transfer(int64_t number, int fd, const void *buffer, size_t length)

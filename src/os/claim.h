@@ -10,6 +10,8 @@
 bool claim_exclusively(int fd, GArray *held, GError **error);
 /* Refuses if a program reads a device (its folder in /sys), which the call above allows. */
 bool claim_check_readers(const char *device, GError **error);
+/* Refuses a file system, partition table, RAID, LVM or LUKS, and when in doubt. */
+bool claim_check_contents(int fd, const char *name, GError **error);
 
 /* Why an exclusive open of this device was refused, as far as can be seen. */
 char *claim_describe_user(dev_t number);

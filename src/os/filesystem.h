@@ -22,6 +22,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mount_t, mount_clear)
 
 /* A new file in `directory` that has no name, and so vanishes however we end. -1 and errno. */
 int file_open_unnamed(const char *directory);
+/* Likewise, but it has a name for a moment. */
+int file_open_unlinked(const char *directory);
+/* Takes flock's lock, and fcntl's by `command`. Refuses if another program holds either. */
+bool file_lock(int fd, int command, GError **error);
 /* Asks for the space in one piece. Where that is not possible, writing will allocate it. */
 void file_reserve(int fd, uint64_t offset, uint64_t length);
 
@@ -37,6 +41,8 @@ void file_evict(int fd);
 void file_advise_random(int fd, bool random);
 /* Writes back the whole file system that holds `fd`. */
 bool filesystem_sync(int fd);
+/* False where that call may return early or take in other file systems: its time means nothing. */
+extern const bool filesystem_sync_waits;
 
 /* One system call each, without the C library's thread cancellation. Bytes done, or -errno. */
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset);

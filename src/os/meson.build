@@ -1,22 +1,52 @@
+# Every back end has these.
 sources += files(
-  'linux/block.c',
-  'linux/cgroup.c',
-  'linux/claim.c',
-  'linux/clock.c',
-  'linux/controller.c',
-  'linux/cpu.c',
-  'linux/disk.c',
-  'linux/filesystem.c',
-  'linux/kernel_log.c',
-  'linux/libata.c',
-  'linux/machine.c',
-  'linux/nvme.c',
-  'linux/process.c',
-  'linux/sampler.c',
-  'linux/scsi.c',
-  'linux/setting.c',
-  'linux/symbols.c',
-  'linux/sysfs.c',
+  'posix/clock.c',
+  'posix/files.c',
+  'posix/machine.c',
+  'posix/process.c',
+  'posix/setting.c',
   'posix/signals.c',
+  'posix/stack.c',
   'posix/thread.c',
+  'posix/usage.c',
 )
+
+if platform == 'linux'
+  sources += files(
+    'linux/block.c',
+    'linux/cgroup.c',
+    'linux/claim.c',
+    'linux/contents.c',
+    'linux/controller.c',
+    'linux/cpu.c',
+    'linux/disk.c',
+    'linux/filesystem.c',
+    'linux/kernel_log.c',
+    'linux/libata.c',
+    'linux/machine.c',
+    'linux/native.c',
+    'linux/nvme.c',
+    'linux/sampler.c',
+    'linux/scsi.c',
+    'linux/setting.c',
+    'linux/symbols.c',
+    'linux/sysfs.c',
+  )
+else
+  sources += files(
+    'posix/fallback/absent.c',
+    'posix/fallback/claim.c',
+    'posix/fallback/files.c',
+    'posix/fallback/memory.c',
+    'posix/fallback/native.c',
+  )
+endif
+
+if platform == 'posix'
+  sources += files(
+    'posix/fallback/block.c',
+    'posix/fallback/cpu.c',
+    'posix/fallback/machine.c',
+    'posix/fallback/mount.c',
+  )
+endif

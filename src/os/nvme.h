@@ -4,6 +4,8 @@
 #include "model/facts.h"
 
 bool nvme_is_disk(const char *disk);
+/* One of the ways to a shared namespace, under a name that no user knows. */
+bool nvme_is_path(const char *disk);
 
 /* Both return an errno. */
 int nvme_read_write_cache(const char *disk, bool *enabled);

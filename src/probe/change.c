@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "guard/journal.h"
 #include "os/libata.h"
+#include "os/platform.h"
 #include "os/setting.h"
 #include "probe/drive.h"
 #include "probe/inventory.h"
@@ -168,6 +169,8 @@ bool change_mode(const struct target *target, const char *typed, GError **error)
                       "'%s' is no transfer mode; choose from PIO0 to PIO4, MWDMA0 to MWDMA2 or "
                       "UDMA0 to UDMA7",
                       typed);
+    if (!platform_require_linux("setting a transfer mode", error))
+        return false;
     if (!parameter)
         return refuse(error, "%s is not one disk on an ATA channel, so it has no mode",
                       target->name);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "os/disk.h"
 #include "os/nvme.h"
-#include "os/sysfs.h"
+#include "os/platform.h"
 #include "probe/drive.h"
 #include "probe/target_facts.h"
 
@@ -24,7 +24,7 @@ struct target *inventory_locate(const char *path, GError **error)
 
     *target = (struct target){
         .name = g_strdup(path),
-        .kind = S_ISBLK(status.st_mode)   ? TARGET_DEVICE
+        .kind = block_is_device(&status)  ? TARGET_DEVICE
                 : S_ISDIR(status.st_mode) ? TARGET_DIRECTORY
                                           : TARGET_FILE,
         .fd = -1,
@@ -49,8 +49,7 @@ static void add_leaves(struct result *result, const struct block_stack *stack,
     FOR_EACH (const char, leaf, stack->leaves) {
         g_autofree char *disk = block_whole_disk(leaf);
         g_autofree char *top = block_whole_disk(stack->tops->pdata[0]);
-        /* A path to an NVMe namespace has a name that no user knows. */
-        bool is_path = sysfs_number(disk, "hidden") == 1 && nvme_is_disk(top);
+        bool is_path = nvme_is_path(disk) && nvme_is_disk(top);
         g_autofree char *name = result_unused_name(result, block_name(is_path ? top : disk));
         struct setup *setup = result_add_setup(result, name);
 
@@ -103,6 +102,9 @@ void inventory_add_all(struct result *result)
 
 bool inventory_add_copied(struct result *result, const char *root, const char *name, GError **error)
 {
+    if (!platform_require_linux("--sysroot", error))
+        return false;
+
     g_autofree char *base = name ? g_path_get_basename(name) : NULL;
     g_autofree char *device = name ? disk_find(root, base) : NULL;
 

@@ -3,6 +3,7 @@
 #include "os/claim.h"
 #include "os/clock.h"
 #include "os/libata.h"
+#include "os/platform.h"
 #include "os/signals.h"
 #include "probe/change.h"
 #include "probe/inventory.h"
@@ -170,6 +171,8 @@ bool change_reinit(const struct target *target, bool force, struct result *resul
         target->kind == TARGET_DEVICE && tops->len == 1 ? libata_channel(tops->pdata[0]) : NULL;
     g_autoptr(GArray) held = g_array_new(false, false, sizeof(int));
 
+    if (!platform_require_linux("reinit", error))
+        return false;
     if (!channel)
         return refuse(error, "%s is not a disk on an ATA channel; 'ioverdict info' lists the disks",
                       target->name);

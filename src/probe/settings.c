@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "guard/journal.h"
+#include "os/platform.h"
 #include "os/setting.h"
 
 GPtrArray *settings_disks(const struct target *target, const char *name)
@@ -30,6 +31,8 @@ static bool for_each_disk(const struct target *target, json_t *settings, disk_ac
 
         if (!value)
             continue;
+        if (!platform_require_linux(name, error))
+            return false;
         if (disks->len == 0)
             return refuse(error, "%s is on no block device, so it has no %s", target->name, name);
         /* btrfs reads ahead by a figure of its own, so the disk's would change nothing. */

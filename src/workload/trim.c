@@ -2,6 +2,7 @@
  * Discards blocks in sequence. Discarding what holds nothing costs nothing, so every block is
  * also written, off the clock.
  */
+#include "os/platform.h"
 #include "workload/stream.h"
 
 #define UNTIL_DONE_NS (3600 * SECOND)
@@ -30,6 +31,8 @@ static void *prepare(const struct site *site, const struct workload_type *type, 
     const struct load *load = &site->phase->load;
     uint64_t size_bytes = site->setup->size_bytes;
 
+    if (site->dataset && !platform_require_linux("trim", error))
+        return NULL;
     if (site->dataset && !file_can_trim(site->dataset->files[0].fd)) {
         error_set(error, STATUS_REFUSED, "%s cannot discard blocks", site->target->name);
         return NULL;

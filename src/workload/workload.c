@@ -76,6 +76,8 @@ bool settle_filesystem(const struct target *target, struct counters *counters, G
 
     if (!(target->kind == TARGET_DEVICE ? fsync(target->fd) == 0 : filesystem_sync(target->fd)))
         return fail(error, "%s: writing back failed: %s", target->name, g_strerror(errno));
+    if (!filesystem_sync_waits)
+        return true;
     counters_add(counters, COUNTER_SETTLE_NS, (double)(clock_now_ns() - start_ns));
     block_read_counters(target->stack, &after);
     counters_add(counters, COUNTER_SETTLE_BYTES,

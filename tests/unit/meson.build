@@ -1,9 +1,17 @@
 modelled = files('modelled.c')
 
+if platform == 'linux'
+  test(
+    'block',
+    executable('test_block', 'test_block.c', dependencies: core),
+    protocol: 'tap',
+    suite: 'unit',
+  )
+endif
+
 # The calibration makes thousands of reports, and so runs without the sanitizers.
 foreach name, extra : {
   'ata': [],
-  'block': [],
   'calibration': modelled,
   'data': [],
   'pattern': [],

@@ -50,22 +50,9 @@ static const struct {
     {COUNTER_DEVICE_FLUSH_NS, 1e6},
 };
 
-struct block_stack *block_stack_new(void)
+bool block_is_device(const struct stat *status)
 {
-    struct block_stack *stack = g_new0(struct block_stack, 1);
-
-    stack->tops = LIST_OF(g_free);
-    stack->leaves = LIST_OF(g_free);
-    stack->interrupt_lines = g_array_new(false, false, sizeof(unsigned));
-    return stack;
-}
-
-void block_stack_free(struct block_stack *stack)
-{
-    g_ptr_array_unref(stack->tops);
-    g_ptr_array_unref(stack->leaves);
-    g_array_unref(stack->interrupt_lines);
-    g_free(stack);
+    return S_ISBLK(status->st_mode);
 }
 
 char *block_device_of(dev_t number)

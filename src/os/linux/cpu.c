@@ -8,7 +8,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -166,19 +165,6 @@ enum task_kind cpu_watch_kind_of(const struct cpu_watch *watch, pid_t pid)
     return !task ? TASK_NEW : task->in_kernel ? TASK_KERNEL : TASK_PROGRAM;
 }
 
-static double own_cpu_ns(void)
-{
-    struct timespec time;
-
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-    return (double)timespec_ns(time);
-}
-
-static double rusage_cpu_ns(const struct rusage *usage)
-{
-    return timeval_ns(usage->ru_utime) + timeval_ns(usage->ru_stime);
-}
-
 /* "intr TOTAL LINE0 LINE1 ...": timers and wake-ups are in the total but on no line. */
 static void read_interrupts(char *at, const GArray *lines, struct cpu_reading *reading)
 {
@@ -212,17 +198,15 @@ void cpu_read_machine(const GArray *lines, struct cpu_reading *reading)
         STEAL,
         FIELDS
     };
+    double own_ns = own_usage_read().cpu_ns;
     double now_ns = (double)clock_now_ns();
-    double own_ns = own_cpu_ns();
     g_autofree char *text = sysfs_text("/proc", "stat");
     char *interrupts = text ? strstr(text, "\nintr ") : NULL;
     double tick_ns = 1e9 / (double)sysconf(_SC_CLK_TCK);
     double ticks[FIELDS];
-    struct rusage children;
     unsigned cpus = 0;
 
-    getrusage(RUSAGE_CHILDREN, &children);
-    reading->own_ns = own_ns + rusage_cpu_ns(&children);
+    reading->own_ns = own_ns;
     reading->capacity_ns = reading->unused_ns = reading->user_ns = NAN;
     reading->all_interrupts = reading->device_interrupts = NAN;
     if (!interrupts || !g_str_has_prefix(text, "cpu "))
@@ -238,21 +222,4 @@ void cpu_read_machine(const GArray *lines, struct cpu_reading *reading)
     reading->unused_ns = (ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL]) * tick_ns;
     reading->user_ns = (ticks[USER] + ticks[NICE]) * tick_ns;
     read_interrupts(interrupts + strlen("\nintr "), lines, reading);
-}
-
-struct own_usage own_usage_read(void)
-{
-    struct rusage self;
-    struct rusage children;
-
-    getrusage(RUSAGE_SELF, &self);
-    getrusage(RUSAGE_CHILDREN, &children);
-    return (struct own_usage){
-        .cpu_ns = own_cpu_ns() + rusage_cpu_ns(&children),
-        .user_ns = timeval_ns(self.ru_utime) + timeval_ns(children.ru_utime),
-        .context_switches =
-            (double)(self.ru_nvcsw + self.ru_nivcsw + children.ru_nvcsw + children.ru_nivcsw),
-        .bytes_read = 512.0 * (double)(self.ru_inblock + children.ru_inblock),
-        .bytes_written = 512.0 * (double)(self.ru_oublock + children.ru_oublock),
-    };
 }

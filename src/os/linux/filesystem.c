@@ -61,35 +61,11 @@ struct mount mount_of(int fd)
     return (struct mount){0};
 }
 
-void mount_clear(struct mount *mount)
-{
-    g_free(mount->type);
-    g_free(mount->point);
-    g_free(mount->options);
-    g_free(mount->upper_directory);
-    *mount = (struct mount){0};
-}
-
-bool mount_is_memory(const struct mount *mount)
-{
-    static const char *const types[] = {"tmpfs", "ramfs", "rootfs", "devtmpfs", NULL};
-
-    return mount->type && g_strv_contains(types, mount->type);
-}
-
 int file_open_unnamed(const char *directory)
 {
     int fd = open(directory, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
 
-    if (fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR))
-        return fd;
-
-    g_autofree char *path = g_build_filename(directory, ".ioverdict-XXXXXX", NULL);
-
-    fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (fd >= 0)
-        unlink(path);
-    return fd;
+    return fd >= 0 || (errno != EOPNOTSUPP && errno != EISDIR) ? fd : file_open_unlinked(directory);
 }
 
 static bool is_btrfs(int fd, struct statfs *about)
@@ -154,10 +130,7 @@ void file_evict(int fd)
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 }
 
-void file_advise_random(int fd, bool random)
-{
-    posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
-}
+const bool filesystem_sync_waits = true;
 
 bool filesystem_sync(int fd)
 {

@@ -2,13 +2,13 @@
 
 #include "base/units.h"
 #include "os/cgroup.h"
+#include "os/posix/native.h"
 #include "os/sysfs.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/utsname.h>
 #include <unistd.h>
 
 #define HUGE_PAGE_BYTES (2 * MIB)
@@ -29,23 +29,13 @@ static void add_cpu_model(json_t *facts)
         (void)fclose(file);
 }
 
-void machine_add_facts(json_t *facts)
+void native_add_machine_facts(json_t *facts)
 {
     g_autofree char *governor =
         sysfs_text("/sys/devices/system/cpu/cpu0", "cpufreq/scaling_governor");
-    struct utsname names;
 
-    if (uname(&names) == 0) {
-        facts_set_text(facts, "kernel.name", names.sysname);
-        facts_set_text(facts, "kernel.release", names.release);
-        facts_set_text(facts, "cpu.arch", names.machine);
-    }
     add_cpu_model(facts);
-    facts_set_number(facts, "cpu.count", g_get_num_processors());
     facts_set_text(facts, "cpu.governor", governor);
-    /* Rounded, since what the kernel keeps for itself changes a little with each boot. */
-    facts_set_number(facts, "memory.gib",
-                     round((double)sysconf(_SC_PHYS_PAGES) * getpagesize() / GIB * 10) / 10);
 }
 
 char *machine_boot_id(void)
@@ -56,9 +46,8 @@ char *machine_boot_id(void)
 uint64_t memory_available_bytes(void)
 {
     g_autofree char *memory = sysfs_text("/proc", "meminfo");
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * getpagesize();
+    double bytes = fmin(memory_total_bytes(), sysfs_field(memory, "MemAvailable:") * KIB);
 
-    bytes = fmin(bytes, sysfs_field(memory, "MemAvailable:") * KIB);
     return (uint64_t)fmin(bytes, cgroup_memory_limit_bytes());
 }
 

@@ -38,6 +38,11 @@ bool nvme_is_disk(const char *disk)
     return g_str_has_prefix(block_name(disk), "nvme");
 }
 
+bool nvme_is_path(const char *disk)
+{
+    return nvme_is_disk(disk) && sysfs_number(disk, "hidden") == 1;
+}
+
 /* Through the controller's node, since one path to a shared namespace has none of its own. */
 static int administer(const char *disk, struct nvme_admin_cmd *command)
 {

@@ -1,7 +1,6 @@
 #include "os/setting.h"
 
 #include "base/text.h"
-#include "base/units.h"
 #include "os/block.h"
 #include "os/nvme.h"
 #include "os/sysfs.h"
@@ -12,9 +11,6 @@
 
 #define UDEV_PLACE "E:ID_PATH="
 
-const char *const setting_names[SETTING_COUNT] = {"write-cache", "queue-depth",    "scheduler",
-                                                  "nr-requests", "max-sectors-kb", "read-ahead-kb"};
-
 static const char *const setting_files[SETTING_COUNT] = {
     [SETTING_QUEUE_DEPTH] = "device/queue_depth",
     [SETTING_SCHEDULER] = "queue/scheduler",
@@ -22,27 +18,6 @@ static const char *const setting_files[SETTING_COUNT] = {
     [SETTING_MAX_SECTORS_KB] = "queue/max_sectors_kb",
     [SETTING_READ_AHEAD_KB] = "queue/read_ahead_kb",
 };
-
-bool setting_find(const char *name, enum setting *setting)
-{
-    for (*setting = 0; *setting < SETTING_COUNT; (*setting)++)
-        if (text_equal(name, setting_names[*setting]))
-            return true;
-    return false;
-}
-
-bool setting_check_value(enum setting setting, const char *value, GError **error)
-{
-    unsigned number;
-
-    if (setting == SETTING_WRITE_CACHE)
-        return text_equal(value, "on") || text_equal(value, "off") ||
-               refuse(error, "'%s' is neither on nor off", value);
-    if (setting == SETTING_SCHEDULER)
-        return g_regex_match_simple("^[a-z][a-z0-9_-]*$", value, 0, 0) ||
-               refuse(error, "'%s' is not the name of a scheduler", value);
-    return parse_count(value, setting != SETTING_READ_AHEAD_KB, G_MAXINT, &number, error);
-}
 
 /*
  * `cache_type` has the driver tell the drive. `queue/write_cache` is never written: it changes only

@@ -2,16 +2,16 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/posix/native.h"
 #include "os/signals.h"
-#include "os/sysfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <math.h>
+#include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -31,7 +31,7 @@ struct process {
     char **words;
     char *directory;
     char **environment;
-    int output; /* a file in memory: unlike a pipe it never blocks the command or wakes us */
+    int output; /* a file: unlike a pipe it never blocks the command or wakes us */
     int gate;   /* -1 if there is no shell */
     pid_t pid;
     double start_up_cpu_ns;
@@ -167,7 +167,7 @@ struct process *process_prepare(const char *command, const char *directory,
         process->environment =
             g_environ_setenv(process->environment, name, *pair + strlen(name) + 1, true);
     }
-    process->output = memfd_create("output", MFD_CLOEXEC);
+    process->output = native_output_open();
     if (process->output < 0 || fcntl(process->output, F_SETFL, O_APPEND) != 0) {
         error_set(error, STATUS_FAILED, "cannot keep a command's output: %s", g_strerror(errno));
         return NULL;
@@ -181,14 +181,6 @@ struct process *process_prepare(const char *command, const char *directory,
 static off_t output_bytes(const struct process *process)
 {
     return lseek(process->output, 0, SEEK_END);
-}
-
-static void forget_old_output(const struct process *process)
-{
-    off_t old = output_bytes(process) - (off_t)KEPT_OUTPUT_BYTES;
-
-    if (old > 0)
-        (void)fallocate(process->output, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, old);
 }
 
 static char *last_output(const struct process *process)
@@ -228,7 +220,7 @@ static int await_exit(struct process *process, const sigset_t *child_signal, int
         }
         if (clock_now_ns() >= kill_at_ns)
             kill(-process->pid, SIGKILL);
-        forget_old_output(process);
+        native_output_shorten(process->output, KEPT_OUTPUT_BYTES);
     }
 }
 
@@ -245,7 +237,6 @@ static void end_group(pid_t group)
 static void read_usage(const struct process *process, const struct rusage *used,
                        struct process_usage *usage)
 {
-    g_autofree char *own = sysfs_text("/proc/self", "status");
     double user_ns = timeval_ns(used->ru_utime);
     double system_ns = timeval_ns(used->ru_stime);
     double share = fmax(0, 1 - process->start_up_cpu_ns / (user_ns + system_ns));
@@ -254,7 +245,7 @@ static void read_usage(const struct process *process, const struct rusage *used,
     usage->system_ns = round(system_ns * share);
     /* A new process inherits our peak as its own starting figure. */
     usage->peak_memory_bytes =
-        (double)used->ru_maxrss > sysfs_field(own, "VmHWM:") ? (double)used->ru_maxrss * KIB : NAN;
+        (double)used->ru_maxrss > native_peak_memory_kib() ? (double)used->ru_maxrss * KIB : NAN;
     usage->wrote = used->ru_oublock > 0;
 }
 
@@ -334,18 +325,13 @@ bool process_run_untimed(const char *command, const char *directory, char *const
     return process && process_run(process, &usage, error);
 }
 
-void process_files_leave(void)
-{
-    close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_UNSHARE);
-}
-
 void process_detach(const char *name, const int *keep)
 {
     static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
     int highest = MAX(keep[0], keep[1]);
 
     setsid();
-    prctl(PR_SET_NAME, name);
+    native_name_process(name);
     for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
         (void)signal(ignored[i], SIG_IGN);
     for (int fd = 0; fd < highest; fd++)

@@ -1,9 +1,8 @@
 #include "os/clock.h"
 
-#include "base/text.h"
-#include "os/sysfs.h"
+#include "os/posix/native.h"
 
-#include <sys/prctl.h>
+#include <time.h>
 
 /* Over this span, the 50 ns that a pair of readings may be apart is an error of 0.01%. */
 #define CALIBRATION_NS (500 * MICROSECOND)
@@ -28,11 +27,6 @@ void clock_sleep_ns(uint64_t ns)
     nanosleep(&span, NULL);
 }
 
-void clock_sharpen_sleeps(void)
-{
-    prctl(PR_SET_TIMERSLACK, 1UL);
-}
-
 /* The tightest of a few tries, in case one is interrupted. */
 static struct clock_pair read_both_clocks(void)
 {
@@ -52,18 +46,9 @@ static struct clock_pair read_both_clocks(void)
     return best;
 }
 
-/* The kernel keeps time by the counter only once it has found it steady and in step on all CPUs. */
-static bool counter_is_trusted(void)
-{
-    g_autofree char *source =
-        sysfs_text("/sys/devices/system/clocksource/clocksource0", "current_clocksource");
-
-    return clock_ticks() && text_equal(source, "tsc");
-}
-
 struct fast_clock fast_clock_calibrate(void)
 {
-    if (!counter_is_trusted())
+    if (!clock_ticks() || !native_counter_is_trusted())
         return (struct fast_clock){0};
 
     struct clock_pair first = read_both_clocks();

@@ -1,0 +1,49 @@
+#include "base/list.h"
+#include "base/text.h"
+#include "os/claim.h"
+
+#include <blkid.h>
+
+static void add_found(blkid_probe probe, const char *key, const char *what, GPtrArray *found)
+{
+    const char *type;
+
+    if (blkid_probe_lookup_value(probe, key, &type, NULL) == 0) {
+        g_autofree char *text = g_strdup_printf("%s %s", type, what);
+
+        text_add_once(found, text);
+    }
+}
+
+static bool find_signatures(int fd, GPtrArray *found)
+{
+    blkid_probe probe = blkid_new_probe();
+    int state = -1;
+
+    if (probe && blkid_probe_set_device(probe, fd, 0, 0) == 0) {
+        blkid_probe_set_superblocks_flags(probe, BLKID_SUBLKS_TYPE | BLKID_SUBLKS_BADCSUM);
+        blkid_probe_enable_partitions(probe, true);
+        blkid_probe_set_partitions_flags(probe, BLKID_PARTS_FORCE_GPT);
+        while ((state = blkid_do_probe(probe)) == 0) {
+            add_found(probe, "TYPE", "signature", found);
+            add_found(probe, "PTTYPE", "partition table", found);
+        }
+    }
+    blkid_free_probe(probe);
+    return state > 0;
+}
+
+bool claim_check_contents(int fd, const char *name, GError **error)
+{
+    g_autoptr(GPtrArray) found = LIST_OF(g_free);
+    bool searched_all = find_signatures(fd, found);
+    g_autofree char *list = text_join(found, "and");
+    g_autofree char *quoted = text_shell_word(name);
+
+    if (found->len)
+        return refuse(error,
+                      "found %s. If nothing on it matters, erase that first with: "
+                      "wipefs --all %s",
+                      list, quoted);
+    return searched_all || refuse(error, "cannot read it to look for signatures");
+}
