@@ -3,6 +3,8 @@ JOBS := $(shell getconf _NPROCESSORS_ONLN)
 C_FILES = $(shell find src tests bench -name '*.[ch]')
 # Debian's Python, which sees Debian's packages.
 PYTHON ?= /usr/bin/python3
+PREFIX ?= /usr/local
+VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
 
@@ -16,6 +18,34 @@ build/build.ninja:
 
 build-sanitize/build.ninja:
 	meson setup build-sanitize $(SANITIZE) -Dwerror=true
+
+.PHONY: install uninstall deb static dist
+
+install: all
+	@[ ! -e build/ioverdict-mpi ] || ninja -C build ioverdict-mpi
+	scripts/install-files add "$(DESTDIR)$(PREFIX)"
+
+uninstall:
+	scripts/install-files remove "$(DESTDIR)$(PREFIX)"
+
+deb:
+	@scripts/install-packages build deb
+	@$(MAKE) --no-print-directory all
+	@scripts/make-deb $(VERSION)
+
+build-static/build.ninja:
+	meson setup build-static -Dprefer_static=true -Dc_link_args='-static -s'
+
+static:
+	@scripts/install-packages build
+	@$(MAKE) --no-print-directory build-static/build.ninja
+	@ninja -C build-static ioverdict
+	@echo "Made build-static/ioverdict"
+
+# Of the last commit.
+dist:
+	@mkdir -p build
+	git archive --prefix=ioverdict-$(VERSION)/ -o build/ioverdict-$(VERSION).tar.gz HEAD
 
 run:
 	@scripts/install-packages build
@@ -66,4 +96,4 @@ bench:
 	$(PYTHON) -m bench $(ARGS)
 
 clean:
-	rm -rf build build-sanitize build-strict
+	rm -rf build build-sanitize build-strict build-static

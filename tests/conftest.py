@@ -1,6 +1,5 @@
 """Fixtures for the command-line tests. They touch only their own files and loop devices."""
 import contextlib
-import json
 import os
 import pathlib
 import subprocess
@@ -8,6 +7,7 @@ import tempfile
 import time
 
 import pytest
+from schema import parse_result
 
 ROOT = pathlib.Path(__file__).resolve().parent.parent
 OPTIMISED = ROOT / "build" / "ioverdict"
@@ -144,7 +144,7 @@ class Tool:
         return subprocess.CompletedProcess(process.args, status, out, err)
 
     def json(self, *arguments, **options):
-        return json.loads(self(*arguments, "--json", **options).stdout)
+        return parse_result(self(*arguments, "--json", **options).stdout)
 
     def refuses(self, *arguments, **options):
         """Returns the message."""

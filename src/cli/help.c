@@ -40,27 +40,40 @@ char *help_overview(const struct command_type *const *commands)
               "  ioverdict run /mnt/ext4 /mnt/xfs    # which is faster?\n"
               "  ioverdict compare old new           # results saved with -o old/ and -o new/\n"
               "\n'ioverdict COMMAND --help' has a command's options and more examples.\n"
+              "'ioverdict --generate man|bash|zsh' prints the manual page or a completion.\n"
               "Exit status: 0 done, 1 regression or missed expectation, 2 bad usage or refused,\n"
               "3 I/O error or mismatch, 4 a regression is not ruled out, 128+N signal N.\n");
     return g_string_free(text, false);
 }
 
+char *help_summary(const struct command_type *command)
+{
+    return g_strdup_printf("%c%s.", g_ascii_toupper(command->summary[0]), command->summary + 1);
+}
+
+char *help_option_term(const struct option_type *type)
+{
+    GString *term = g_string_new(NULL);
+
+    if (type->letter)
+        g_string_printf(term, "-%c, ", type->letter);
+    g_string_append_printf(term, "--%s%s%s", type->name, type->value ? " " : "",
+                           type->value ? type->value : "");
+    return g_string_free(term, false);
+}
+
 char *help_for(const struct command_type *command)
 {
     GString *text = g_string_new(NULL);
+    g_autofree char *summary = help_summary(command);
 
-    g_string_printf(text, "Usage: ioverdict %s %s [options]\n%c%s.\n\nOptions:\n", command->name,
-                    command->operands, g_ascii_toupper(command->summary[0]), command->summary + 1);
+    g_string_printf(text, "Usage: ioverdict %s %s [options]\n%s\n\nOptions:\n", command->name,
+                    command->operands, summary);
     for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_type *type = &option_types[i];
-        g_autoptr(GString) term = g_string_new(NULL);
+        g_autofree char *term = help_option_term(&option_types[i]);
 
-        if (type->letter)
-            g_string_printf(term, "-%c, ", type->letter);
-        g_string_append_printf(term, "--%s%s%s", type->name, type->value ? " " : "",
-                               type->value ? type->value : "");
-        if (type->commands & command->id)
-            help_add_entry(text, term->str, type->help);
+        if (option_types[i].commands & command->id)
+            help_add_entry(text, term, option_types[i].help);
     }
     if (command->more_help)
         command->more_help(text);

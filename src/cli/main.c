@@ -1,7 +1,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
+#include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/help.h"
+#include "cli/manual.h"
 #include "os/signals.h"
 
 #include <gsl/gsl_errno.h>
@@ -37,6 +39,16 @@ static const struct command_type *find_command(const char *name, GError **error)
     return NULL;
 }
 
+static bool generate(const char *kind, GError **error)
+{
+    g_autofree char *text = text_equal(kind, "man")    ? manual_page(commands)
+                            : text_equal(kind, "bash") ? completion_for_bash(commands)
+                            : text_equal(kind, "zsh")  ? completion_for_zsh(commands)
+                                                       : NULL;
+
+    return text ? console_print(text, error) : refuse(error, "--generate takes man, bash or zsh");
+}
+
 static enum exit_status dispatch(char *const *words, GError **error)
 {
     bool asks_help = text_equal(words[0], "help") || text_equal(words[0], "--help") ||
@@ -47,6 +59,8 @@ static enum exit_status dispatch(char *const *words, GError **error)
         console_print("ioverdict " IOVERDICT_VERSION "\n", error);
         return STATUS_DONE;
     }
+    if (text_equal(words[0], "--generate"))
+        return generate(words[1], error) ? STATUS_DONE : STATUS_REFUSED;
     if (!words[0] || (asks_help && !words[1])) {
         help = help_overview(commands);
         console_print(help, error);

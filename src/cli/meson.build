@@ -1,11 +1,13 @@
 cli_sources += files(
   'compare.c',
+  'completion.c',
   'console.c',
   'disks.c',
   'dry_run.c',
   'help.c',
   'input.c',
   'main.c',
+  'manual.c',
   'options.c',
   'output.c',
   'prove.c',

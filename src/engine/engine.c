@@ -9,15 +9,23 @@ static const struct engine_type *const engines[] = {
     &engine_ata_pio, &engine_ata_multi, &engine_ata_dma, &engine_ata_ncq,
 };
 
+GPtrArray *engine_names(void)
+{
+    GPtrArray *names = g_ptr_array_new();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
+        g_ptr_array_add(names, (char *)engines[i]->name);
+    return names;
+}
+
 const struct engine_type *engine_find(const char *name, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-
-    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(engines); i++)
         if (text_equal(name, engines[i]->name))
             return engines[i];
-        g_ptr_array_add(names, (char *)engines[i]->name);
-    }
+
+    g_autoptr(GPtrArray) names = engine_names();
+
     refuse_unknown(error, "engine", name, names);
     return NULL;
 }

@@ -73,6 +73,7 @@ static inline int exchange_in_turn(const struct batch *batch,
 extern const struct engine_type engine_psync, engine_io_uring, engine_libaio, engine_mmap,
     engine_null, engine_ata_pio, engine_ata_multi, engine_ata_dma, engine_ata_ncq;
 
+GPtrArray *engine_names(void);
 const struct engine_type *engine_find(const char *name, GError **error);
 /* Tries it out: a container or a sysctl may forbid an engine. */
 bool engine_works(const struct engine_type *type, GError **error);

@@ -50,3 +50,7 @@ if platform == 'posix'
     'posix/fallback/mount.c',
   )
 endif
+
+if platform == 'linux' and '-static' in get_option('c_link_args')
+  cli_sources += files('linux/static.c')
+endif

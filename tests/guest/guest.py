@@ -1,7 +1,6 @@
 """A throw-away QEMU machine with a real kernel, which runs shell commands for the tests."""
 import base64
 import contextlib
-import json
 import os
 import pathlib
 import socket
@@ -9,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+
+from schema import parse_result
 
 HERE = pathlib.Path(__file__).resolve().parent
 BUILD = HERE.parent.parent / "build"
@@ -43,7 +44,7 @@ class Guest:
         return self(f"disk {disk}")
 
     def json(self, arguments):
-        return json.loads(self(f"ioverdict {arguments} --json"))
+        return parse_result(self(f"ioverdict {arguments} --json"))
 
     def facts(self, target):
         return self.json(f"info {target}")["setups"][0]["facts"]
