@@ -10,6 +10,8 @@ import pytest
 from conftest import OPTIMISED, ROOT, comparison_of, phase_of, shell
 from schema import parse_result
 
+pytestmark = pytest.mark.linux
+
 NOBODY = 65534
 AS_ROOT = os.geteuid() == 0
 JOB = ["run", "a", "b", "--size", "4m", "--time", "20ms", "--json", "-o", "report.json"]

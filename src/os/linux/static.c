@@ -5,7 +5,7 @@
 #include <pwd.h>
 #include <stddef.h>
 
-/* NOLINTBEGIN(readability-non-const-parameter): the prototypes are the C library's. */
+/* NOLINTBEGIN(readability-*-parameter*): the prototypes are the C library's. */
 struct passwd *getpwuid(uid_t uid)
 {
     (void)uid;
@@ -25,4 +25,4 @@ int getpwnam_r(const char *name, struct passwd *entry, char *buffer, size_t size
     (void)name;
     return getpwuid_r(0, entry, buffer, size, found);
 }
-/* NOLINTEND(readability-non-const-parameter) */
+/* NOLINTEND(readability-*-parameter*) */
