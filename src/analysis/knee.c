@@ -1,16 +1,11 @@
 /* In a sweep over numbers, the first value beyond which little more is gained. */
+#include "analysis/knee.h"
+
 #include "analysis/analysis.h"
 #include "base/list.h"
 #include "base/text.h"
 
 #define KNEE_SHARE 0.9
-#define FEWEST_POINTS 3
-
-struct step {
-    const struct setup *setup;
-    double x;
-    double merit; /* higher is better */
-};
 
 static double swept_value(const struct setup *setup, const char *key)
 {
@@ -28,7 +23,7 @@ static double swept_value(const struct setup *setup, const char *key)
 static const char *swept_key(const struct result *result)
 {
     const char *best = NULL;
-    guint most = FEWEST_POINTS - 1;
+    guint most = SWEEP_FEWEST_STEPS - 1;
     const char *key;
     json_t *value;
 
@@ -60,16 +55,15 @@ static bool on_one_curve(const struct setup *a, const struct setup *b, const cha
 
 static int by_x(const void *a, const void *b)
 {
-    double difference = ((const struct step *)a)->x - ((const struct step *)b)->x;
+    double difference = ((const struct sweep_step *)a)->x - ((const struct sweep_step *)b)->x;
 
     return (difference > 0) - (difference < 0);
 }
 
-/* Empty unless `first` is the first set-up on its curve. */
-static GArray *curve_from(const struct result *result, const struct setup *first, const char *key,
-                          const struct phase *like)
+GArray *sweep_from(const struct result *result, const struct setup *first, const char *key,
+                   const struct phase *like)
 {
-    GArray *steps = g_array_new(false, false, sizeof(struct step));
+    GArray *steps = g_array_new(false, false, sizeof(struct sweep_step));
 
     FOR_EACH (const struct setup, setup, result->setups) {
         const struct phase *phase = setup_find_phase(setup, like->name);
@@ -80,8 +74,9 @@ static GArray *curve_from(const struct result *result, const struct setup *first
             break;
 
         double value = phase_value(phase, like->primary);
-        struct step step = {setup, swept_value(setup, key),
-                            result_higher_is_better(result, like->primary) ? value : 1 / value};
+        struct sweep_step step = {setup, swept_value(setup, key),
+                                  result_higher_is_better(result, like->primary) ? value
+                                                                                 : 1 / value};
 
         g_array_append_val(steps, step);
     }
@@ -102,7 +97,7 @@ static bool is_all_noise(const struct result *result, const struct phase *phase)
 static void add_knee(struct result *result, const struct phase *phase, const char *key,
                      const GArray *curve)
 {
-    const struct step *steps = &g_array_index(curve, struct step, 0);
+    const struct sweep_step *steps = &g_array_index(curve, struct sweep_step, 0);
     double best = 0;
     guint knee = 0;
 
@@ -134,9 +129,9 @@ void add_knees(struct result *result)
     FOR_EACH (const struct setup, setup, result->setups) {
         FOR_EACH (const struct phase, phase, setup->phases) {
             g_autoptr(GArray) curve =
-                key && !phase_is_part(phase) ? curve_from(result, setup, key, phase) : NULL;
+                key && !phase_is_part(phase) ? sweep_from(result, setup, key, phase) : NULL;
 
-            if (curve && curve->len >= FEWEST_POINTS)
+            if (curve && curve->len >= SWEEP_FEWEST_STEPS)
                 add_knee(result, phase, key, curve);
         }
     }

@@ -35,11 +35,27 @@ bool console_print(const char *text, GError **error)
            fail(error, "cannot write to standard output: %s", g_strerror(errno));
 }
 
+/* As the environment has it: the program itself always runs in the C locale. */
+static const char *locale_name(void)
+{
+    static const char *const variables[] = {"LC_ALL", "LC_CTYPE", "LANG"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++)
+        if (g_getenv(variables[i]) && *g_getenv(variables[i]))
+            return g_getenv(variables[i]);
+    return "C";
+}
+
 bool console_print_document(const struct document *document, GError **error)
 {
     const char *no_colour = g_getenv("NO_COLOR");
-    g_autofree char *text =
-        terminal_render(document, is_live(STDOUT_FILENO) && !(no_colour && *no_colour));
+    const char *locale = locale_name();
+    bool plain = !is_live(STDOUT_FILENO) || text_equal(locale, "C") || text_equal(locale, "POSIX");
+    struct terminal_style style = {
+        .colour = !plain && !(no_colour && *no_colour),
+        .unicode = !plain && g_regex_match_simple("utf-?8", locale, G_REGEX_CASELESS, 0),
+    };
+    g_autofree char *text = terminal_render(document, style);
 
     return console_print(text, error);
 }

@@ -75,9 +75,12 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_EXPECT] = {"expect", "TEST", "exit 1 unless, say, 'randread.ops_per_s>=50000'", JUDGES},
     [OPTION_LABEL] = {"label", "TEXT", "name the result, or if repeated each set-up", JUDGES},
     [OPTION_JSON] = {"json", NULL, "print the result file instead of the report", REPORTS},
-    [OPTION_OUTPUT] = {"output", "FILE|DIR/", "save the result as FILE.json, or in DIR; repeatable",
-                       REPORTS, 'o'},
-    [OPTION_VERBOSE] = {"verbose", NULL, "every metric, percentile and fact", REPORTS, 'v'},
+    [OPTION_OUTPUT] =
+        {"output", "FILE|DIR/",
+         "save as FILE.html, .md, .csv or .json, or as a new .json in DIR; repeatable", REPORTS,
+         'o'},
+    [OPTION_VERBOSE] = {"verbose", NULL, "every metric, percentile and fact, and plots", REPORTS,
+                        'v'},
     [OPTION_HELP] = {"help", NULL, "this text", EVERY, 'h'},
 };
 

@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "model/result_file.h"
-#include "report/report.h"
+#include "report/format.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -69,11 +69,12 @@ static bool check_path(const char *path, const GPtrArray *inputs, GError **error
     bool is_directory = names_directory(path);
     g_autofree char *folder =
         is_directory ? g_canonicalize_filename(path, NULL) : g_path_get_dirname(path);
-    g_autofree char *lower = g_ascii_strdown(path, -1);
 
-    if (!is_directory && !g_str_has_suffix(lower, ".json"))
-        return refuse(
-            error, "-o %s: the name must end in .json, or in / for a directory of results", path);
+    if (!is_directory && !format_of_name(path))
+        return refuse(error,
+                      "-o %s: the name must end in .json, .html, .md or .csv, or in / for a "
+                      "directory of results",
+                      path);
     /* A directory of results is made when it is first needed. */
     while (is_directory && !g_file_test(folder, G_FILE_TEST_EXISTS)) {
         char *parent = g_path_get_dirname(folder);
@@ -148,14 +149,20 @@ bool output_deliver(const struct arguments *arguments, const struct result *resu
 {
     const GPtrArray *paths = arguments->given[OPTION_OUTPUT];
     bool as_json = argument(arguments, OPTION_JSON);
-    g_autofree char *text = as_json || paths->len ? result_to_text(result) : NULL;
+    bool verbose = argument(arguments, OPTION_VERBOSE);
+    g_autofree char *text = as_json ? result_to_text(result) : NULL;
     g_autoptr(document_t) document =
-        as_json ? NULL : report_build(result, argument(arguments, OPTION_VERBOSE));
+        as_json ? NULL : report_build(result, LAYOUT_TERMINAL, verbose);
     bool fine = true;
 
     /* Saving comes first, since printing can block on a pipe. */
-    FOR_EACH (const char, path, paths)
-        fine &= save(path, text, unless_set(error));
+    FOR_EACH (const char, path, paths) {
+        g_autofree char *content = names_directory(path)
+                                       ? result_to_text(result)
+                                       : format_write(format_of_name(path), result, verbose);
+
+        fine &= save(path, content, unless_set(error));
+    }
     fine &= as_json ? console_print(text, unless_set(error))
                     : console_print_document(document, unless_set(error));
     return fine;

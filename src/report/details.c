@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "report/sections.h"
 
+#include <string.h>
+
 #define MOST_FACTS 12
 
 static void add_latencies(const struct report *report, const struct setup *setup)
@@ -89,6 +91,47 @@ static bool only_identifies(const char *key)
         "^(fs\\.mount_point|device\\.(name|disks|route|size_bytes)|controller\\.(address|id|"
         "interrupts)|ata\\.(port|sectors)|partition\\.)",
         key, 0, 0);
+}
+
+/* A column for each set-up while they fit. */
+static void add_fact_table(const struct report *report, bool all)
+{
+    static const char columns[] = "lwwww";
+    const GPtrArray *setups = report->result->setups;
+    bool side_by_side = setups->len < strlen(columns);
+    struct block *table = document_add_table(report->document, columns);
+    g_autoptr(json_t) keys = json_object();
+    const char *key;
+    json_t *value;
+
+    table_add_row(table, "", NULL);
+    FOR_EACH (const struct setup, setup, setups) {
+        json_object_update_missing(keys, setup->facts);
+        if (side_by_side)
+            table_add_cell(table, TONE_PLAIN, setups->len > 1 ? setup->name : "");
+    }
+    json_object_foreach (keys, key, value) {
+        g_autofree char *values = list_values(report, key);
+
+        if (!all && (!differs_somewhere(report, key) || only_identifies(key)))
+            continue;
+        table_add_row(table, key, side_by_side ? NULL : values, NULL);
+        for (guint i = 0; side_by_side && i < setups->len; i++) {
+            g_autofree char *text = facts_describe(((struct setup *)setups->pdata[i])->facts, key);
+
+            table_add_cell(table, TONE_PLAIN, text);
+        }
+    }
+}
+
+void report_differing_facts(const struct report *report)
+{
+    add_fact_table(report, false);
+}
+
+void report_all_facts(const struct report *report)
+{
+    add_fact_table(report, true);
 }
 
 void report_facts(const struct report *report)

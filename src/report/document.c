@@ -10,14 +10,16 @@ static void cell_free(struct cell *cell)
 
 static void block_free(struct block *block)
 {
+    g_free(block->title);
     g_free(block->text);
+    g_clear_pointer(&block->chart, chart_free);
     g_clear_pointer(&block->rows, g_ptr_array_unref);
     g_free(block);
 }
 
 struct document *document_new(void)
 {
-    struct document *document = g_new(struct document, 1);
+    struct document *document = g_new0(struct document, 1);
 
     document->blocks = LIST_OF(block_free);
     return document;
@@ -38,13 +40,38 @@ static struct block *add_block(struct document *document, enum block_kind kind)
     return block;
 }
 
-void document_add(struct document *document, enum block_kind kind, const char *format, ...)
+struct block *document_add(struct document *document, enum block_kind kind, const char *format, ...)
 {
+    struct block *block = add_block(document, kind);
     va_list arguments;
 
     va_start(arguments, format);
-    add_block(document, kind)->text = g_strdup_vprintf(format, arguments);
+    block->text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    return block;
+}
+
+bool document_add_chart(struct document *document, struct chart *chart)
+{
+    bool has_data = chart_fit(chart);
+
+    if (!has_data || document->marks_drawn >= MOST_MARKS_IN_SECTION) {
+        document->charts_left_out += has_data;
+        chart_free(chart);
+        return false;
+    }
+    document->marks_drawn += chart_size(chart);
+    add_block(document, BLOCK_CHART)->chart = chart;
+    return true;
+}
+
+void document_end_section(struct document *document)
+{
+    if (document->charts_left_out)
+        document_add(document, BLOCK_PARAGRAPH,
+                     "Charts left out to keep this short: %u. The result file has their data.",
+                     document->charts_left_out);
+    document->marks_drawn = document->charts_left_out = 0;
 }
 
 struct block *document_add_table(struct document *document, const char *alignment)
@@ -73,4 +100,12 @@ void table_add_cell(struct block *table, enum tone tone, const char *text)
 
     *cell = (struct cell){g_strdup(text), tone};
     g_ptr_array_add(table->rows->pdata[table->rows->len - 1], cell);
+}
+
+bool table_uses_column(const struct block *table, guint column)
+{
+    FOR_EACH (const GPtrArray, row, table->rows)
+        if (column < row->len && *((const struct cell *)row->pdata[column])->text)
+            return true;
+    return false;
 }

@@ -8,22 +8,9 @@
 #define WIDEST_HEADING 13
 #define WIDEST_ROW_NAME 18
 
-static enum metric rate_of(const struct phase *phase)
-{
-    bool by_bytes =
-        phase->primary == METRIC_BYTES_PER_S || !is_known(phase_value(phase, METRIC_OPS_PER_S));
-
-    return by_bytes ? METRIC_BYTES_PER_S : METRIC_OPS_PER_S;
-}
-
-static enum metric cpu_cost_of(const struct phase *phase)
-{
-    return rate_of(phase) == METRIC_BYTES_PER_S ? METRIC_CPU_NS_PER_BYTE : METRIC_CPU_NS_PER_OP;
-}
-
 static bool has_rate(const struct phase *phase)
 {
-    return is_known(phase_value(phase, rate_of(phase)));
+    return is_known(phase_value(phase, phase_rate(phase)));
 }
 
 /* The rate and latency of a mix of sizes say little; its fit is told apart. */
@@ -56,7 +43,7 @@ static void one_setup(const struct report *report, const struct setup *setup)
             setup == report->baseline ? NULL : setup_counterpart(report->baseline, setup, phase);
 
         if (has_rate(phase) && !twin && (report->verbose || !is_a_fit(phase)))
-            table_add_row(table, title, format_figure(phase, rate_of(phase)).text,
+            table_add_row(table, title, format_figure(phase, phase_rate(phase)).text,
                           format_figure(phase, METRIC_LATENCY_P50_NS).text,
                           format_figure(phase, METRIC_LATENCY_P99_NS).text,
                           format_cpu(phase, METRIC_CPU_NS_PER_OP).text,
@@ -78,9 +65,10 @@ static bool is_shown(const struct report *report, const struct phase *phase, enu
     if (!has_rate(phase))
         return comparison || phase_value(phase, metric) > 0;
     if (phase_is_part(phase))
-        return metric == cpu_cost_of(phase) && comparison && comparison->verdict >= VERDICT_BETTER;
-    return metric == METRIC_LATENCY_P99_NS || metric == cpu_cost_of(phase) ||
-           metric == rate_of(phase);
+        return metric == phase_cpu_cost(phase) && comparison &&
+               comparison->verdict >= VERDICT_BETTER;
+    return metric == METRIC_LATENCY_P99_NS || metric == phase_cpu_cost(phase) ||
+           metric == phase_rate(phase);
 }
 
 static void add_pair_row(struct block *table, const char *title, const struct phase *a,
@@ -170,7 +158,7 @@ static void many_setups(const struct report *report, const struct phase *like)
     struct block *table = document_add_table(report->document, "lrffrr");
     g_autofree char *title = phase_title(report->result, like);
     enum metric second = has_rate(like) ? METRIC_LATENCY_P99_NS : METRIC_USER_S;
-    enum metric third = has_rate(like) ? cpu_cost_of(like) : METRIC_SYS_S;
+    enum metric third = has_rate(like) ? phase_cpu_cost(like) : METRIC_SYS_S;
     bool has_more = is_known(phase_value(like, second)) || is_known(phase_value(like, third));
 
     table_add_row(table, title, "", "change (95%)", "",

@@ -66,12 +66,21 @@ static char *other_places(const struct report *report, const struct finding *fir
 {
     g_autoptr(GPtrArray) places = LIST_OF(g_free);
 
-    FOR_EACH (const struct finding, finding, report->result->findings)
-        if (finding != first && tells_the_same(report, first, finding) &&
-            !is_told_of_its_whole(report, finding))
-            g_ptr_array_add(places,
-                            place_of(report, finding,
-                                     first->against && text_equal(first->setup, finding->setup)));
+    FOR_EACH (const struct finding, finding, report->result->findings) {
+        if (finding == first || !tells_the_same(report, first, finding) ||
+            is_told_of_its_whole(report, finding))
+            continue;
+
+        bool same_setup = first->against && text_equal(first->setup, finding->setup);
+        bool only_the_other_differs =
+            same_setup && finding->against && text_equal(first->phase, finding->phase);
+        g_autofree char *place = only_the_other_differs
+                                     ? g_strconcat("against ", finding->against, NULL)
+                                     : place_of(report, finding, same_setup);
+
+        if (*place)
+            text_add_once(places, place);
+    }
     if (places->len > MOST_PLACES) {
         guint more = places->len - (MOST_PLACES - 1);
 
@@ -110,23 +119,35 @@ static void add_finding(const struct report *report, const struct finding *findi
     g_autofree char *others = other_places(report, finding);
     bool is_note = finding->status == FINDING_NOTE;
     g_autofree char *share = share_in_words(finding);
+    struct block *block =
+        document_add(report->document, is_note ? BLOCK_NOTE : BLOCK_CAUSE, "%s%s%s%s%s",
+                     finding->text, share, *others ? " Likewise " : "", others, *others ? "." : "");
 
-    document_add(report->document, BLOCK_PARAGRAPH, "%s (%s%s%s)%s%s: %s%s%s%s%s",
-                 is_note ? "Note" : "Why", is_note ? "" : finding_status_names[finding->status],
-                 is_note ? "" : ", ", finding->id, *place ? ", " : "", place, finding->text, share,
-                 *others ? " Likewise " : "", others, *others ? "." : "");
+    block->title = g_strdup_printf("%s (%s%s%s)%s%s", is_note ? "Note" : "Why",
+                                   is_note ? "" : finding_status_names[finding->status],
+                                   is_note ? "" : ", ", finding->id, *place ? ", " : "", place);
     FOR_EACH (const char, evidence, finding->evidence)
-        if (report->verbose || !is_note)
+        if (report_is_full(report) || !is_note)
             document_add(report->document, BLOCK_DETAIL, "%s", evidence);
     if (finding->next)
-        document_add(report->document, BLOCK_DETAIL, "%s: %s", is_note ? "Next" : "To confirm",
-                     finding->next);
+        document_add(report->document, BLOCK_COMMAND, "%s", finding->next)->title =
+            g_strdup(is_note ? "Next" : "To confirm");
 }
 
-void report_findings(const struct report *report, bool notes)
+static void add_findings(const struct report *report, bool notes)
 {
     FOR_EACH (const struct finding, finding, report->result->findings)
         if ((finding->status == FINDING_NOTE) == notes && !was_told(report, finding_index) &&
             !is_told_of_its_whole(report, finding))
             add_finding(report, finding);
+}
+
+void report_causes(const struct report *report)
+{
+    add_findings(report, false);
+}
+
+void report_notes(const struct report *report)
+{
+    add_findings(report, true);
 }

@@ -166,7 +166,8 @@ static void lead_with_counts(const struct report *report)
                  counts[VERDICT_SAME], counts[VERDICT_UNDECIDED]);
 }
 
-static void append_knee(const struct report *report, const json_t *knee, GString *text)
+static void append_knee(const struct report *report, const json_t *knee, const json_t *before,
+                        GString *text)
 {
     const struct setup *setup = result_find_setup(report->result, facts_text(knee, "setup"));
     const struct phase *phase = setup ? setup_find_phase(setup, facts_text(knee, "phase")) : NULL;
@@ -174,6 +175,13 @@ static void append_knee(const struct report *report, const json_t *knee, GString
 
     if (!phase)
         return;
+    if (text->len && text_equal(phase->name, facts_text(before, "phase")) &&
+        text_equal(place, facts_text(before, "place"))) {
+        if (!text_equal(place, "unclear"))
+            g_string_append_printf(text, " Likewise at %s, with %s.", setup->name,
+                                   format_figure(phase, phase->primary).text);
+        return;
+    }
     g_string_append_printf(text, "%s%s ", text->len ? " " : "", phase->name);
     if (text_equal(place, "unclear"))
         g_string_append(text, "has no clear knee: no value is clearly different from the first.");
@@ -196,7 +204,8 @@ void report_headline(const struct report *report)
     g_autoptr(GString) knees = g_string_new(NULL);
 
     for (size_t i = 0; i < json_array_size(result->knees); i++)
-        append_knee(report, json_array_get(result->knees, i), knees);
+        append_knee(report, json_array_get(result->knees, i),
+                    i ? json_array_get(result->knees, i - 1) : NULL, knees);
     if (knees->len)
         document_add(report->document, BLOCK_LEAD, "%s", knees->str);
     else if (result->setups->len == 1)

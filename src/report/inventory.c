@@ -1,8 +1,7 @@
-#include "report/inventory.h"
-
 #include "base/list.h"
 #include "base/text.h"
 #include "model/about.h"
+#include "report/sections.h"
 #include "report/sheet.h"
 
 static const struct {
@@ -137,9 +136,10 @@ static void add_boot_rules(struct document *document, const struct result *resul
                          json_string_value(json_array_get(rules, i)));
 }
 
-struct document *inventory_report(const struct result *result, bool verbose)
+void report_inventory(const struct report *report)
 {
-    struct document *document = document_new();
+    const struct result *result = report->result;
+    struct document *document = report->document;
     bool changed = result_is_about(result, ABOUT_SET) || result_is_about(result, ABOUT_REINIT);
     bool listed = result_is_about(result, ABOUT_ALL_DISKS);
 
@@ -149,16 +149,15 @@ struct document *inventory_report(const struct result *result, bool verbose)
         add_list(document, result);
     else
         add_lead(document, result);
-    if (verbose || (!changed && !listed))
-        add_sheets(document, result, verbose);
+    if (report->verbose || (!changed && !listed))
+        add_sheets(document, result, report->verbose && !report->page);
     FOR_EACH (const struct finding, finding, result->findings) {
         bool named = result->setups->len > 1 && finding->setup;
 
-        document_add(document, BLOCK_PARAGRAPH, "Note (%s)%s%s: %s", finding->id, named ? ", " : "",
-                     named ? finding->setup : "", finding->text);
+        document_add(document, BLOCK_NOTE, "%s", finding->text)->title = g_strdup_printf(
+            "Note (%s)%s%s", finding->id, named ? ", " : "", named ? finding->setup : "");
     }
     FOR_EACH (const char, remark, result->remarks)
         document_add(document, BLOCK_PARAGRAPH, "%s", remark);
     add_boot_rules(document, result);
-    return document;
 }

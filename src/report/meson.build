@@ -1,18 +1,36 @@
 sources += files(
+  'axis.c',
   'bonnie.c',
+  'chart.c',
+  'csv.c',
+  'curves.c',
   'details.c',
   'document.c',
   'figures.c',
   'findings.c',
+  'flame.c',
+  'format.c',
   'headline.c',
+  'html.c',
+  'html_chart.c',
   'inventory.c',
+  'markdown.c',
   'method.c',
+  'panel.c',
   'particulars.c',
   'postmark.c',
+  'ratios.c',
   'report.c',
   'samples.c',
   'sheet.c',
   'terminal.c',
+  'terminal_chart.c',
   'time.c',
+  'timelines.c',
+  'values.c',
   'wording.c',
 )
+
+style = configuration_data()
+style.set_quoted('PAGE_STYLE', import('fs').read('page.css').replace('\n', ' '))
+configure_file(output: 'page_style.h', configuration: style)

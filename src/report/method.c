@@ -113,3 +113,19 @@ void report_method(const struct report *report)
     if (text->len)
         document_add(report->document, BLOCK_PARAGRAPH, "%s", g_strchomp(text->str));
 }
+
+void report_origin(const struct report *report)
+{
+    const json_t *run = report->result->run;
+    const char *version = facts_text(run, "version");
+    const char *started = facts_text(run, "started");
+    g_autoptr(GDateTime) time = started ? g_date_time_new_from_iso8601(started, NULL) : NULL;
+    g_autofree char *when = time ? g_date_time_format(time, " on %Y-%m-%d at %H:%M %Z") : NULL;
+
+    if (!facts_text(run, "command"))
+        return;
+    document_add(report->document, BLOCK_PARAGRAPH,
+                 "Made by ioverdict%s%s%s. To repeat it:", version ? " " : "",
+                 version ? version : "", when ? when : "");
+    document_add(report->document, BLOCK_COMMAND, "%s", facts_text(run, "command"));
+}

@@ -1,4 +1,5 @@
 /* What only some phases have to show: the overhead fit, and the curve of zones. */
+#include "base/list.h"
 #include "base/text.h"
 #include "model/record.h"
 #include "report/sections.h"
@@ -90,8 +91,8 @@ static bool spans_the_disk(const struct phase *phase)
            (text_equal(phase->workload, "seek") || text_equal(phase->workload, "zones"));
 }
 
-void report_particulars(const struct report *report, const struct setup *setup,
-                        const struct phase *phase)
+static void add_particulars(const struct report *report, const struct setup *setup,
+                            const struct phase *phase)
 {
     g_autofree char *title = title_of(report, setup, phase);
     const char *kind = facts_text(setup->facts, "target.kind");
@@ -101,10 +102,17 @@ void report_particulars(const struct report *report, const struct setup *setup,
     if (is_overhead && (has_curve || facts_text(phase->details, "no_fit")) &&
         (report->result->setups->len <= 2 || report->verbose))
         add_overhead(report, title, phase);
-    if (has_curve && (!is_overhead || report->verbose))
+    if (has_curve && !report->page && (!is_overhead || report->verbose))
         add_curve(report, title, phase, is_overhead ? UNIT_NS : UNIT_BYTES_PER_S);
     if (setup == report->baseline && spans_the_disk(phase) && kind && !text_equal(kind, "device"))
         document_add(report->document, BLOCK_PARAGRAPH,
                      "%s spans only %s of file data, not the disk; give the device for that.",
                      title, format_value(facts_number(phase->params, "size"), UNIT_BYTES).text);
+}
+
+void report_particulars(const struct report *report)
+{
+    FOR_EACH (const struct setup, setup, report->result->setups)
+        FOR_EACH (const struct phase, phase, setup->phases)
+            add_particulars(report, setup, phase);
 }

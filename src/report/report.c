@@ -1,58 +1,107 @@
 #include "report/report.h"
 
-#include "base/list.h"
-#include "base/text.h"
 #include "model/about.h"
-#include "model/profile.h"
 #include "report/classics.h"
-#include "report/inventory.h"
 #include "report/sections.h"
 
-/* By default only for the first gap, which is the widest that has a cause. */
-static void add_time(const struct report *report)
+/* A list of sections ends in an empty row. */
+struct section {
+    void (*add)(const struct report *report);
+    const char *heading;
+    bool appendix;
+    bool only_verbose;
+};
+
+static void report_partial(const struct report *report)
 {
-    const struct finding *first = NULL;
+    const char *cause = report->result->stopped_by;
 
-    FOR_EACH (const struct finding, finding, report->result->findings)
-        first = !first && finding->against ? finding : first;
-    FOR_EACH (const struct phase, phase, report->baseline->phases) {
-        bool is_first =
-            first && (text_equal(first->phase, phase->name) || report->baseline->phases->len == 1);
-
-        if (is_first || (report->verbose && !phase_is_part(phase)))
-            report_time_split(report, phase, report->verbose ? NULL : first);
-        if (phase_profile(phase))
-            report_profile(report, phase);
-    }
+    if (report->result->partial)
+        document_add(report->document, BLOCK_ALERT,
+                     "Partial result: the run was stopped early%s%s.", cause ? " by " : "",
+                     cause ? cause : "");
 }
 
-struct document *report_build(const struct result *result, bool verbose)
+static const struct section as_text[] = {
+    {report_partial},
+    {report_headline},
+    {report_figures},
+    {report_bonnie},
+    {report_postmark},
+    {report_particulars},
+    {report_samples},
+    {report_details, .only_verbose = true},
+    {report_sweeps, .only_verbose = true},
+    {report_timelines, .only_verbose = true},
+    {report_tails, .only_verbose = true},
+    {report_causes},
+    {report_time},
+    {report_facts},
+    {report_notes},
+    {report_method},
+    {NULL},
+};
+
+static const struct section as_page[] = {
+    {report_partial},
+    {report_headline},
+    {report_causes},
+    {report_sweeps, "The sweep"},
+    {report_ratios, "What changed"},
+    {report_figures, "Figures"},
+    {report_bonnie},
+    {report_postmark},
+    {report_notes},
+    {report_curves, "By place and size"},
+    {report_particulars},
+    {report_samples, "Samples"},
+    {report_timelines, "Over time"},
+    {report_tails, "Latency, out to the tail"},
+    {report_time_charts, "Where the time went"},
+    {report_profiles, "Profile"},
+    {report_differing_facts, "Facts that differ"},
+    {report_method, "How it was made"},
+    {report_origin},
+    {report_details, "Percentiles and times in full", .appendix = true},
+    {report_time},
+    {report_all_facts, "All facts", .appendix = true},
+    {NULL},
+};
+
+static const struct section disks_as_text[] = {{report_inventory}, {NULL}};
+
+static const struct section disks_as_page[] = {
+    {report_inventory},
+    {report_origin, "How it was made"},
+    {report_all_facts, "All facts", .appendix = true},
+    {NULL},
+};
+
+static const struct section as_values[] = {{report_values}, {NULL}};
+
+static const struct section *sections_for(const struct result *result, enum layout layout)
 {
+    if (layout == LAYOUT_VALUES)
+        return as_values;
     if (result_about(result))
-        return inventory_report(result, verbose);
+        return layout == LAYOUT_PAGE ? disks_as_page : disks_as_text;
+    return layout == LAYOUT_PAGE ? as_page : as_text;
+}
 
-    struct report report = {result, result->setups->pdata[0], document_new(), verbose};
+struct document *report_build(const struct result *result, enum layout layout, bool verbose)
+{
+    struct report report = {result, result->setups->len ? result->setups->pdata[0] : NULL,
+                            document_new(), verbose, layout == LAYOUT_PAGE};
 
-    if (result->partial)
-        document_add(report.document, BLOCK_LEAD, "Partial result: the run was stopped early%s%s.",
-                     result->stopped_by ? " by " : "",
-                     result->stopped_by ? result->stopped_by : "");
-    report_headline(&report);
-    report_figures(&report);
-    report_bonnie(&report);
-    report_postmark(&report);
-    FOR_EACH (const struct setup, setup, result->setups)
-        FOR_EACH (const struct phase, phase, setup->phases)
-            report_particulars(&report, setup, phase);
-    FOR_EACH (const struct phase, phase, report.baseline->phases)
-        if (has_whole_samples(result, phase) && (verbose || !phase_is_part(phase)))
-            report_samples(&report, phase);
-    if (verbose)
-        report_details(&report);
-    report_findings(&report, false);
-    add_time(&report);
-    report_facts(&report);
-    report_findings(&report, true);
-    report_method(&report);
+    for (const struct section *section = sections_for(result, layout); section->add; section++) {
+        if (section->heading)
+            document_add(report.document, section->appendix ? BLOCK_APPENDIX : BLOCK_HEADING, "%s",
+                         section->heading);
+        if (verbose || !section->only_verbose)
+            section->add(&report);
+        document_end_section(report.document);
+    }
+    if (layout == LAYOUT_MESSAGE)
+        report_origin(&report);
     return report.document;
 }

@@ -5,4 +5,11 @@
 #include "model/result.h"
 #include "report/document.h"
 
-struct document *report_build(const struct result *result, bool verbose);
+enum layout {
+    LAYOUT_TERMINAL,
+    LAYOUT_MESSAGE, /* the same, for a reader who did not see the command typed */
+    LAYOUT_PAGE,
+    LAYOUT_VALUES,
+};
+
+struct document *report_build(const struct result *result, enum layout layout, bool verbose);

@@ -2,99 +2,62 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "report/sections.h"
-
-#include <string.h>
-
-enum {
-    PLOT_COLUMNS = 74,
-    PLOT_HEIGHT = 4
-};
-
-static const char marks[] = "x+*o#%@&";
+#include "report/terminal_chart.h"
 
 struct side {
     const struct figure *figure;
     struct summary summary;
     double median;
-    char mark;
+    const char *name;
 };
 
-struct axis {
-    double low;
-    double high;
-};
-
-static int column_of(struct axis axis, double value)
+/* The values that fall into one column become one mark, at their mean. */
+static void add_dots(struct series *series, const GArray *samples, double least, double most)
 {
-    double share = (value - axis.low) / (axis.high - axis.low);
-
-    return isfinite(share) ? (int)lround(CLAMP(share, 0, 1) * (PLOT_COLUMNS - 1))
-                           : PLOT_COLUMNS / 2;
-}
-
-/* A dot for each value, stacked; with many, a stack's height is in proportion. */
-static void draw_dots(GString *out, const struct side *side, struct axis axis)
-{
-    const GArray *samples = side->figure->samples;
-    size_t counts[PLOT_COLUMNS] = {0};
-    size_t tallest = 1;
+    const struct axis axis = {.low = least, .high = most};
+    double counts[CHART_DOT_COLUMNS] = {0};
+    double sums[CHART_DOT_COLUMNS] = {0};
 
     for (guint i = 0; samples && i < samples->len; i++) {
-        size_t count = ++counts[column_of(axis, g_array_index(samples, double, i))];
+        double value = g_array_index(samples, double, i);
+        long column = lround(axis_place(&axis, value) * (CHART_DOT_COLUMNS - 1));
 
-        tallest = MAX(tallest, count);
+        counts[column] += is_known(value);
+        sums[column] += or_zero(value);
     }
-
-    size_t height = MIN(tallest, PLOT_HEIGHT);
-
-    for (size_t level = height; level-- > 0;) {
-        g_string_append(out, "| ");
-        for (int i = 0; i < PLOT_COLUMNS; i++)
-            g_string_append_c(out, (char)(counts[i] * height > level * tallest ? side->mark : ' '));
-        g_string_append(out, " |\n");
-    }
+    for (int i = 0; i < CHART_DOT_COLUMNS; i++)
+        series_add(series, (struct mark){sums[i] / counts[i], counts[i], NAN, NAN});
 }
 
-static void draw_bar(GString *out, const struct side *side, struct axis axis)
+static void add_plot(const struct report *report, const GArray *sides, const struct phase *phase)
 {
-    const struct summary *summary = &side->summary;
-    char bar[PLOT_COLUMNS];
-    int from = column_of(axis, summary->mean - or_zero(summary->stddev));
-    int to = column_of(axis, summary->mean + or_zero(summary->stddev));
-
-    for (int i = 0; i < PLOT_COLUMNS; i++)
-        bar[i] = (char)(i < from || i > to ? ' ' : i == from || i == to ? '|' : '-');
-    bar[column_of(axis, side->median)] = 'M';
-    bar[column_of(axis, summary->mean)] = 'A';
-    g_string_append_printf(out, "| %.*s |\n", PLOT_COLUMNS, bar);
-}
-
-static void add_plot(const struct report *report, const GArray *sides, enum unit unit)
-{
-    g_autoptr(GString) out = g_string_new(NULL);
-    g_autofree char *rule = g_strnfill(PLOT_COLUMNS + 2, '-');
-    struct axis axis = {INFINITY, -INFINITY};
+    const struct metric_type *type = &metric_types[phase->primary];
+    g_autofree char *title = phase_title(report->result, phase);
+    struct chart *chart = phase->primary == METRIC_VALUE
+                              ? chart_new(CHART_DOTS, "Each value")
+                              : chart_new(CHART_DOTS, "%s: each run", title);
+    double least = INFINITY;
+    double most = -INFINITY;
 
     for (guint i = 0; i < sides->len; i++) {
-        axis.low = fmin(axis.low, g_array_index(sides, struct side, i).summary.min);
-        axis.high = fmax(axis.high, g_array_index(sides, struct side, i).summary.max);
+        least = fmin(least, g_array_index(sides, struct side, i).summary.min);
+        most = fmax(most, g_array_index(sides, struct side, i).summary.max);
     }
-    if (!(axis.low < axis.high))
-        return;
-    g_string_append_printf(out, "+%s+\n", rule);
+    axis_set(&chart->x, type->label, type->unit, SCALE_TIGHT);
     for (guint i = 0; i < sides->len; i++) {
-        draw_dots(out, &g_array_index(sides, struct side, i), axis);
-        draw_bar(out, &g_array_index(sides, struct side, i), axis);
+        const struct side *side = &g_array_index(sides, struct side, i);
+        struct series *series = chart_add_series(chart, side->name);
+
+        series->summary = side->summary;
+        series->median = side->median;
+        add_dots(series, side->figure->samples, least, most);
     }
-    g_string_append_printf(out, "+%s+\n  %-17s%-40s%17s\n", rule, format_value(axis.low, unit).text,
-                           "A mean, M median, |--| one deviation",
-                           format_value(axis.high, unit).text);
-    document_add(report->document, BLOCK_DRAWING, "%s", out->str);
+    document_add_chart(report->document, chart);
 }
 
-static struct side side_of(const struct figure *figure, char mark)
+static struct side side_of(const struct figure *figure, const char *name)
 {
-    return (struct side){figure, figure_summary(figure), figure_median(figure), mark};
+    return (struct side){figure, figure_summary(figure), figure_median(figure), name};
 }
 
 static void add_summary_row(struct block *table, const char *title, const struct side *side,
@@ -141,7 +104,7 @@ static void add_tests(const struct report *report, const struct phase *phase)
 static void add_other_metrics(struct block *table, const struct phase *phase)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct side side = side_of(&phase->figures[metric], ' ');
+        struct side side = side_of(&phase->figures[metric], NULL);
         bool always = metric == METRIC_USER_S || metric == METRIC_SYS_S;
 
         if (metric != phase->primary && side.summary.count && (always || side.summary.max > 0))
@@ -149,7 +112,7 @@ static void add_other_metrics(struct block *table, const struct phase *phase)
     }
 }
 
-void report_samples(const struct report *report, const struct phase *phase)
+static void add_samples(const struct report *report, const struct phase *phase)
 {
     g_autoptr(GArray) sides = g_array_new(false, false, sizeof(struct side));
     g_autofree char *title = phase_title(report->result, phase);
@@ -170,11 +133,10 @@ void report_samples(const struct report *report, const struct phase *phase)
         if (!twin || !is_known(phase_value(twin, phase->primary)))
             continue;
 
-        struct side side =
-            side_of(&twin->figures[phase->primary], marks[sides->len % strlen(marks)]);
-        g_autofree char *name =
-            g_strdup_printf("%c %s", side.mark,
-                            alone && is_command ? metric_types[phase->primary].label : setup->name);
+        struct side side = side_of(&twin->figures[phase->primary], setup->name);
+        g_autofree char *name = g_strdup_printf(
+            "%.*s%s", report->page ? 0 : 2, (char[]){terminal_symbol(sides->len), ' '},
+            alone && is_command ? metric_types[phase->primary].label : setup->name);
 
         add_summary_row(table, name, &side, unit);
         g_array_append_val(sides, side);
@@ -182,7 +144,14 @@ void report_samples(const struct report *report, const struct phase *phase)
     if (alone && is_command)
         add_other_metrics(table, phase);
     add_tests(report, phase);
-    if (sides->len <= strlen(marks) &&
-        (report->verbose || !phase->slices->len || (is_command && !alone)))
-        add_plot(report, sides, unit);
+    if (report->page || (sides->len <= TERMINAL_SYMBOLS &&
+                         (report->verbose || !phase->slices->len || (is_command && !alone))))
+        add_plot(report, sides, phase);
+}
+
+void report_samples(const struct report *report)
+{
+    FOR_EACH (const struct phase, phase, report->baseline->phases)
+        if (has_whole_samples(report->result, phase) && (report->verbose || !phase_is_part(phase)))
+            add_samples(report, phase);
 }

@@ -9,24 +9,49 @@ struct report {
     const struct setup *baseline;
     struct document *document;
     bool verbose;
+    bool page; /* there is room for every chart, and for details that can be folded away */
 };
 
-void report_headline(const struct report *report);
-void report_figures(const struct report *report);
-void report_samples(const struct report *report, const struct phase *phase);
-void report_details(const struct report *report);
-/* Of all set-ups, or of the two sides of `gap`. */
-void report_time_split(const struct report *report, const struct phase *like,
-                       const struct finding *gap);
-void report_profile(const struct report *report, const struct phase *like);
-void report_facts(const struct report *report);
-/* The notes, or else the causes. */
-void report_findings(const struct report *report, bool notes);
-void report_method(const struct report *report);
+static inline bool report_is_full(const struct report *report)
+{
+    return report->verbose || report->page;
+}
 
-/* The sentence for one phase's `details`, such as a cliff; and its tables. */
-void report_particulars(const struct report *report, const struct setup *setup,
-                        const struct phase *phase);
+/* Each adds nothing where it has nothing to say. */
+void report_headline(const struct report *report);
+void report_causes(const struct report *report);
+void report_notes(const struct report *report);
+void report_figures(const struct report *report);
+void report_particulars(const struct report *report);
+void report_samples(const struct report *report);
+void report_details(const struct report *report);
+void report_time(const struct report *report);
+void report_profiles(const struct report *report);
+void report_facts(const struct report *report);
+void report_differing_facts(const struct report *report);
+void report_all_facts(const struct report *report);
+void report_method(const struct report *report);
+void report_origin(const struct report *report);
+/* All of a result that describes disks, or a change to them. */
+void report_inventory(const struct report *report);
+/* One table with a row for each value, in base units and full precision. */
+void report_values(const struct report *report);
+
+/* Charts. */
+void report_ratios(const struct report *report);
+void report_sweeps(const struct report *report);
+void report_curves(const struct report *report);
+void report_timelines(const struct report *report);
+void report_tails(const struct report *report);
+void report_time_charts(const struct report *report);
+void report_flames(const struct report *report, const struct phase *like);
+
+/* The operations, or else the repeats, in the sum of a profile. */
+double profile_work(const json_t *sum);
+/* By bytes or by operations, whichever the phase is judged by. */
+enum metric phase_rate(const struct phase *phase);
+enum metric phase_cpu_cost(const struct phase *phase);
+enum tone verdict_tone(enum verdict verdict);
 
 /* "randread 4 KiB q32": the phase with those of its parameters that all set-ups share. */
 char *phase_title(const struct result *result, const struct phase *phase);

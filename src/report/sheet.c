@@ -5,7 +5,6 @@
 
 #include <string.h>
 
-#define TEXT_COLUMNS 66
 #define MOST_PHRASES 9
 
 static const struct {
@@ -110,34 +109,9 @@ char *sheet_phrase(const char *forms, const json_t *facts)
     return text;
 }
 
-/* Between phrases if it can, or else after a blank or a comma. */
-static size_t first_row_length(const char *text)
-{
-    static const char *const breaks[] = {"; ", " ", ","};
-
-    for (size_t i = 0; strlen(text) > TEXT_COLUMNS && i < G_N_ELEMENTS(breaks); i++) {
-        const char *at = g_strrstr_len(text, TEXT_COLUMNS, breaks[i]);
-
-        if (at)
-            return (size_t)(at - text) + strlen(breaks[i]);
-    }
-    return strlen(text);
-}
-
-static void add_rows(struct block *table, const char *label, const char *text)
-{
-    for (; *text; label = "") {
-        size_t length = first_row_length(text);
-        g_autofree char *row = g_strchomp(g_strndup(text, length));
-
-        table_add_row(table, label, row, NULL);
-        text += length;
-    }
-}
-
 void sheet_add(struct document *document, const json_t *facts)
 {
-    struct block *table = document_add_table(document, "ll");
+    struct block *table = document_add_table(document, "lw");
 
     table_add_row(table, "", "", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++) {
@@ -149,6 +123,7 @@ void sheet_add(struct document *document, const json_t *facts)
             if (phrase)
                 g_string_append_printf(text, "%s%s", text->len ? "; " : "", phrase);
         }
-        add_rows(table, lines[i].label, text->str);
+        if (text->len)
+            table_add_row(table, lines[i].label, text->str, NULL);
     }
 }

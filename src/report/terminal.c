@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "report/terminal_chart.h"
 
 #include <string.h>
 
@@ -23,7 +24,7 @@ static int letter_width(const char *at)
     return g_unichar_iszerowidth(letter) ? 0 : 1 + g_unichar_iswide(letter);
 }
 
-static int width_of(const char *text)
+int terminal_width(const char *text)
 {
     int width = 0;
 
@@ -43,7 +44,7 @@ static const char *after_columns(const char *text, int columns)
 char *terminal_fit(const char *text, int columns)
 {
     g_autofree char *safe = text_printable(text, false);
-    int width = width_of(safe);
+    int width = terminal_width(safe);
     int kept = columns - (int)strlen(ELLIPSIS);
 
     if (width <= columns)
@@ -51,7 +52,7 @@ char *terminal_fit(const char *text, int columns)
 
     const char *tail = after_columns(safe, width - (kept - kept / 2));
 
-    if (width_of(tail) > kept - kept / 2)
+    if (terminal_width(tail) > kept - kept / 2)
         tail = g_utf8_next_char(tail);
     return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(after_columns(safe, kept / 2) - safe), safe,
                            tail);
@@ -91,7 +92,7 @@ static int *column_widths(const struct block *table)
         FOR_EACH (const struct cell, cell, row) {
             g_autofree char *safe = terminal_fit(cell->text, TERMINAL_COLUMNS);
 
-            widths[cell_index] = MAX(widths[cell_index], width_of(safe));
+            widths[cell_index] = MAX(widths[cell_index], terminal_width(safe));
         }
     }
     for (;;) {
@@ -101,12 +102,43 @@ static int *column_widths(const struct block *table)
         for (size_t i = 0; i < count; i++) {
             total += widths[i] ? widths[i] + GAP : 0;
             /* A name can be shortened; a figure cannot. */
-            if (table->alignment[i] == 'l' && widths[i] > widths[widest])
+            if (strchr("lw", table->alignment[i]) && widths[i] > widths[widest])
                 widest = i;
         }
         if (total <= TERMINAL_COLUMNS || widths[widest] <= NARROWEST_COLUMN)
             return widths;
         widths[widest]--;
+    }
+}
+
+/* Breaks between phrases if it can, or else after a blank or a comma. */
+static const char *end_of_line(const char *text, int columns)
+{
+    static const char *const breaks[] = {"; ", " ", ","};
+    const char *end = after_columns(text, columns);
+
+    for (size_t i = 0; *end && i < G_N_ELEMENTS(breaks); i++) {
+        const char *at = g_strrstr_len(text, end - text, breaks[i]);
+
+        if (at)
+            return at + strlen(breaks[i]);
+    }
+    return end > text ? end : g_utf8_next_char(text);
+}
+
+/* For a table's last column. */
+static void render_wrapped(GString *out, const char *text, int indent)
+{
+    g_autofree char *safe = text_printable(text, false);
+
+    for (const char *at = safe, *end; *at; at = end) {
+        end = end_of_line(at, TERMINAL_COLUMNS - indent);
+
+        g_autofree char *line = g_strchomp(g_strndup(at, (size_t)(end - at)));
+
+        g_string_append(out, line);
+        if (*end)
+            g_string_append_printf(out, "\n%*s", indent, "");
     }
 }
 
@@ -116,47 +148,65 @@ static void render_table(GString *out, const struct block *table, bool colour)
 
     FOR_EACH (const GPtrArray, row, table->rows) {
         int owed = 0; /* blanks are written only once something follows them */
+        int column = 0;
         bool wrote = false;
 
         FOR_EACH (const struct cell, cell, row) {
             g_autofree char *text = terminal_fit(cell->text, widths[cell_index]);
-            int slack = widths[cell_index] - width_of(text);
+            int slack = widths[cell_index] - terminal_width(text);
             bool right = table->alignment[cell_index] == 'r';
 
             owed += right ? slack : 0;
             if (*text) {
                 g_string_append_printf(out, "%*s", owed, "");
-                append_styled(out, colour ? tone_codes[row_index ? cell->tone : TONE_QUIET] : NULL,
-                              text, -1);
+                if (table->alignment[cell_index] == 'w')
+                    render_wrapped(out, cell->text, column);
+                else
+                    append_styled(out,
+                                  colour ? tone_codes[row_index ? cell->tone : TONE_QUIET] : NULL,
+                                  text, -1);
                 owed = 0;
                 wrote = true;
             }
             owed += (right ? 0 : slack) + (widths[cell_index] ? GAP : 0);
+            column += widths[cell_index] ? widths[cell_index] + GAP : 0;
         }
         if (wrote)
             g_string_append_c(out, '\n');
     }
 }
 
-char *terminal_render(const struct document *document, bool colour)
+static void render_words(GString *out, const struct block *block, bool colour)
+{
+    g_autofree char *text =
+        block->title ? g_strconcat(block->title, ": ", block->text, NULL) : g_strdup(block->text);
+    bool bold = colour && (block->kind == BLOCK_LEAD || block->kind == BLOCK_ALERT);
+
+    if (block_is_detail(block))
+        render_text(out, text, 2, 4, NULL);
+    else
+        render_text(out, text, 0, 0, bold ? BOLD : NULL);
+}
+
+char *terminal_render(const struct document *document, struct terminal_style style)
 {
     GString *out = g_string_new(NULL);
 
     FOR_EACH (const struct block, block, document->blocks) {
-        if (block->kind == BLOCK_TABLE && block->rows->len < 2)
+        if (block_is_empty(block) || block_is_heading(block))
             continue;
-        if (out->len && block->kind != BLOCK_DETAIL)
+        if (out->len && !block_is_detail(block))
             g_string_append_c(out, '\n');
         if (block->kind == BLOCK_TABLE) {
-            render_table(out, block, colour);
+            render_table(out, block, style.colour);
+        } else if (block->kind == BLOCK_CHART) {
+            terminal_draw_chart(out, block->chart, style);
         } else if (block->kind == BLOCK_DRAWING) {
             g_autofree char *safe = text_printable(block->text, true);
 
             g_string_append(out, safe);
-        } else if (block->kind == BLOCK_DETAIL) {
-            render_text(out, block->text, 2, 4, NULL);
         } else {
-            render_text(out, block->text, 0, 0, colour && block->kind == BLOCK_LEAD ? BOLD : NULL);
+            render_words(out, block, style.colour);
         }
     }
     return g_string_free(out, false);

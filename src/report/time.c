@@ -2,15 +2,50 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "model/profile.h"
-#include "report/sections.h"
+#include "report/panel.h"
 
 #include <string.h>
 
 #define FUNCTIONS_SHOWN 8
 #define SOURCES_SHOWN 5
 #define SEEN_SHARE 0.5
+#define CPU_PARTS 3
 
 static const char *const parts[] = {"user", "kernel", "interrupt", "queue", "device", "elsewhere"};
+
+static void add_stack(struct chart *chart, const char *name, const char *state, const json_t *split,
+                      unsigned first, unsigned end)
+{
+    g_autofree char *row = g_strdup_printf("%s%s%s", name, *name ? ": " : "", state);
+    double filled = 0;
+
+    for (unsigned i = first; i < end; i++) {
+        double ns = facts_number(split, parts[i]);
+
+        if (!(ns > 0))
+            continue;
+        chart_add_span(chart, parts[i], chart->series->len, filled, ns)->colour = i;
+        filled += ns;
+    }
+    if (filled > 0)
+        chart_add_series(chart, row)->note = g_strdup(format_ns(filled).text);
+}
+
+/* The CPU works while a request waits, so each has a row of its own. */
+static void add_split_chart(const struct report *report, const struct panel *panel)
+{
+    struct chart *chart = chart_new(CHART_STACKS, "%s", panel->title);
+
+    axis_set(&chart->x, "time per op", UNIT_NS, SCALE_EXTENT);
+    for (guint i = 0; i < panel->count; i++) {
+        const char *name = report->result->setups->len > 1 ? panel->setups[i]->name : "";
+        const json_t *split = json_object_get(panel->phases[i]->details, "time_per_op_ns");
+
+        add_stack(chart, name, "CPU", split, 0, CPU_PARTS);
+        add_stack(chart, name, "waiting", split, CPU_PARTS, G_N_ELEMENTS(parts));
+    }
+    document_add_chart(report->document, chart);
+}
 
 static void add_split(struct block *table, const char *title, const struct phase *phase)
 {
@@ -23,8 +58,9 @@ static void add_split(struct block *table, const char *title, const struct phase
         table_add_cell(table, TONE_PLAIN, format_ns(facts_number(split, parts[i])).text);
 }
 
-void report_time_split(const struct report *report, const struct phase *like,
-                       const struct finding *gap)
+/* Of all set-ups, or of the two sides of `gap`. */
+static void add_time_split(const struct report *report, const struct phase *like,
+                           const struct finding *gap)
 {
     struct block *table = document_add_table(report->document, "lrrrrrr");
     g_autofree char *heading = g_strconcat("time per op: ", like->name, NULL);
@@ -104,7 +140,7 @@ static void add_profile_changes(const struct report *report, const struct setup 
     }
 }
 
-static double work_of(const json_t *sum)
+double profile_work(const json_t *sum)
 {
     const json_t *counters = json_object_get(sum, "counters");
 
@@ -145,10 +181,10 @@ static void add_sources(struct block *table, const char *setup, json_t *profile,
 
     FOR_EACH (const char, name, names)
         if (facts_number(sources, name) >= 10 * seconds)
-            table_add_row(table, name, setup,
-                          format_value(facts_number(sources, name) / work_of(sum), UNIT_COUNT).text,
-                          format_value(facts_number(sources, name) / seconds, UNIT_OPS_PER_S).text,
-                          NULL);
+            table_add_row(
+                table, name, setup,
+                format_value(facts_number(sources, name) / profile_work(sum), UNIT_COUNT).text,
+                format_value(facts_number(sources, name) / seconds, UNIT_OPS_PER_S).text, NULL);
 }
 
 static void add_blind_spot(const struct report *report, const struct setup *setup,
@@ -168,7 +204,7 @@ static void add_blind_spot(const struct report *report, const struct setup *setu
                      100 * sampled_ns / phase->totals.of[COUNTER_CPU_NS], setup->name, phase->name);
 }
 
-void report_profile(const struct report *report, const struct phase *like)
+static void add_profile(const struct report *report, const struct phase *like)
 {
     bool alone = report->result->setups->len == 1;
 
@@ -185,8 +221,8 @@ void report_profile(const struct report *report, const struct phase *like)
         g_autoptr(json_t) sum = profile_sum(phase_profile(like));
         g_autoptr(json_t) own = own_times(json_object_get(phase_profile(like), "stacks"));
 
-        add_largest(report, "layer", like->name, json_object_get(sum, "layers"), work_of(sum));
-        add_largest(report, "function alone", like->name, own, work_of(sum));
+        add_largest(report, "layer", like->name, json_object_get(sum, "layers"), profile_work(sum));
+        add_largest(report, "function alone", like->name, own, profile_work(sum));
     }
 
     struct block *table = document_add_table(report->document, "llrr");
@@ -199,5 +235,38 @@ void report_profile(const struct report *report, const struct phase *like)
 
         if (profile)
             add_sources(table, alone ? "" : setup->name, profile, sum);
+    }
+}
+
+/* By default only for the first gap, which is the widest that has a cause. */
+void report_time(const struct report *report)
+{
+    const struct finding *first = NULL;
+
+    FOR_EACH (const struct finding, finding, report->result->findings)
+        first = !first && finding->against ? finding : first;
+    FOR_EACH (const struct phase, phase, report->baseline->phases) {
+        bool is_first =
+            first && (text_equal(first->phase, phase->name) || report->baseline->phases->len == 1);
+
+        if (is_first || (report_is_full(report) && !phase_is_part(phase)))
+            add_time_split(report, phase, report_is_full(report) ? NULL : first);
+        if (phase_profile(phase) && !report->page)
+            add_profile(report, phase);
+    }
+}
+
+void report_time_charts(const struct report *report)
+{
+    for_each_panel(report, false, add_split_chart);
+}
+
+void report_profiles(const struct report *report)
+{
+    FOR_EACH (const struct phase, phase, report->baseline->phases) {
+        if (phase_profile(phase)) {
+            report_flames(report, phase);
+            add_profile(report, phase);
+        }
     }
 }

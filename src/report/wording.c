@@ -41,6 +41,19 @@ char *phase_title(const struct result *result, const struct phase *phase)
     return g_string_free(title, false);
 }
 
+enum metric phase_rate(const struct phase *phase)
+{
+    bool by_bytes =
+        phase->primary == METRIC_BYTES_PER_S || !is_known(phase_value(phase, METRIC_OPS_PER_S));
+
+    return by_bytes ? METRIC_BYTES_PER_S : METRIC_OPS_PER_S;
+}
+
+enum metric phase_cpu_cost(const struct phase *phase)
+{
+    return phase_rate(phase) == METRIC_BYTES_PER_S ? METRIC_CPU_NS_PER_BYTE : METRIC_CPU_NS_PER_OP;
+}
+
 struct short_text format_figure(const struct phase *phase, enum metric metric)
 {
     struct short_text out = format_value(phase_value(phase, metric), metric_types[metric].unit);
@@ -77,13 +90,18 @@ struct short_text format_change(struct interval ratio)
     return out;
 }
 
-void table_add_verdict(struct block *table, const struct comparison *comparison)
+enum tone verdict_tone(enum verdict verdict)
 {
     static const enum tone tones[VERDICT_COUNT] = {
         [VERDICT_UNDECIDED] = TONE_QUIET, [VERDICT_BETTER] = TONE_GOOD, [VERDICT_WORSE] = TONE_BAD};
 
+    return tones[verdict];
+}
+
+void table_add_verdict(struct block *table, const struct comparison *comparison)
+{
     table_add_cell(table, TONE_PLAIN, comparison ? format_change(comparison->ratio).text : "");
-    table_add_cell(table, comparison ? tones[comparison->verdict] : TONE_PLAIN,
+    table_add_cell(table, comparison ? verdict_tone(comparison->verdict) : TONE_PLAIN,
                    comparison ? verdict_names[comparison->verdict] : "");
 }
 
