@@ -51,9 +51,13 @@ static void append_row(GString *out, const struct block *table, const GPtrArray 
         const struct cell *cell = i < row->len ? row->pdata[i] : &(struct cell){""};
         g_autofree char *class =
             g_strdup_printf("%c %s", table->alignment[i], html_tone_class(cell->tone));
+        g_autoptr(GString) text = g_string_new(cell->text);
 
+        /* On a phone, an interval moves to the next line whole. */
+        if (table->alignment[i] == 'f')
+            g_string_replace(text, ", ", ",\u00a0", 0);
         if (used[i])
-            html_append_element(out, tag, g_strchomp(class), cell->text);
+            html_append_element(out, tag, g_strchomp(class), text->str);
     }
     g_string_append(out, "</tr>\n");
 }

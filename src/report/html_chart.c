@@ -9,7 +9,7 @@
 #include "report/terminal.h"
 
 #define LONGEST_TIP_NAME 24
-#define MOST_LARGE_MARKS 30
+#define MOST_LARGE_MARKS 20
 #define DOT_ROWS 5
 #define NARROWEST_NAMED_FRAME 3
 
@@ -129,8 +129,9 @@ static void draw_points(GString *out, const struct chart *chart, const struct se
 
 static void draw_curve(GString *out, const struct chart *chart, const struct series *series)
 {
-    g_string_append_printf(out, "<div class=\"c%u%s\">", series->colour,
-                           series->marks->len > MOST_LARGE_MARKS ? " dense" : "");
+    g_string_append_printf(
+        out, "<div class=\"c%u%s\">", series->colour,
+        chart->x.scale != SCALE_TAIL && series->marks->len > MOST_LARGE_MARKS ? " dense" : "");
     if (series->stroke != STROKE_POINTS && series->marks->len)
         draw_line(out, chart, series);
     if (series->event) {

@@ -52,7 +52,7 @@ static const struct section as_page[] = {
     {report_bonnie},
     {report_postmark},
     {report_notes},
-    {report_curves, "By place and size"},
+    {report_curves, "Curves"},
     {report_particulars},
     {report_samples, "Samples"},
     {report_timelines, "Over time"},

@@ -7,7 +7,8 @@
 
 enum {
     DOT_ROWS = 4,
-    ROWS = 7,
+    USUAL_ROWS = 7,
+    MOST_ROWS = 13,
     LABEL_COLUMNS = 11,
     COLUMNS = TERMINAL_COLUMNS - LABEL_COLUMNS - 5,
     SHARED = '=', /* where curves meet */
@@ -18,7 +19,8 @@ static const char *const colour_codes[CHART_COLOURS] = {"34", "33", "36", "35", 
 
 /* For each place: 0, one more than a series's colour, or SHARED. */
 struct grid {
-    unsigned at[ROWS][COLUMNS];
+    int rows;
+    unsigned at[MOST_ROWS][COLUMNS];
 };
 
 char terminal_symbol(unsigned index)
@@ -82,7 +84,7 @@ static void draw_dot_plot(GString *out, const struct chart *chart)
 
 static void plot(struct grid *grid, const struct series *series, int column, double height)
 {
-    unsigned *place = &grid->at[lround(height * (ROWS - 1))][column];
+    unsigned *place = &grid->at[lround(height * (grid->rows - 1))][column];
 
     *place = *place && *place != series->colour + 1 ? SHARED : series->colour + 1;
 }
@@ -114,11 +116,18 @@ static void append_symbol(GString *out, unsigned place, struct terminal_style st
         g_string_append_c(out, terminal_symbol(place - 1));
 }
 
-/* A tick names a row only if it lies within a third of a row of it. */
-static const char *label_of_row(const struct axis *axis, int row)
+/* So many that each tick has a row of its own. */
+static int rows_for(const struct axis *axis)
+{
+    int steps = MAX(1, (int)axis->ticks->len - 1);
+
+    return MIN(MOST_ROWS, 1 + steps * MAX(1, (USUAL_ROWS - 1 + steps / 2) / steps));
+}
+
+static const char *label_of_row(const struct axis *axis, int row, int rows)
 {
     for (guint i = 0; i < axis->ticks->len; i++)
-        if (fabs(axis_place(axis, axis_tick(axis, i)->value) * (ROWS - 1) - row) < 1.0 / 3)
+        if (step_of(axis, axis_tick(axis, i)->value, rows) == row)
             return axis_tick(axis, i)->label.text;
     return "";
 }
@@ -126,7 +135,7 @@ static const char *label_of_row(const struct axis *axis, int row)
 static void draw_row(GString *out, const struct chart *chart, const struct grid *grid, int row,
                      struct terminal_style style)
 {
-    const char *label = label_of_row(&chart->y, row);
+    const char *label = label_of_row(&chart->y, row, grid->rows);
     int end = COLUMNS;
 
     while (end > 0 && !grid->at[row][end - 1])
@@ -177,12 +186,12 @@ static void draw_curves(GString *out, const struct chart *chart, struct terminal
     g_autofree char *title =
         g_strdup_printf("%s: %s by %s", chart->title, chart->y.title, chart->x.title);
     g_autofree char *fitted = terminal_fit(title, TERMINAL_COLUMNS);
-    struct grid grid = {0};
+    struct grid grid = {rows_for(&chart->y)};
 
     FOR_EACH (const struct series, series, chart->series)
         plot_series(&grid, chart, series);
     g_string_append_printf(out, "%s\n", fitted);
-    for (int row = ROWS; row-- > 0;)
+    for (int row = grid.rows; row-- > 0;)
         draw_row(out, chart, &grid, row, style);
     draw_x_axis(out, &chart->x, style);
     FOR_EACH (const struct series, series, chart->series)

@@ -1,4 +1,5 @@
 /* Where the time went: by the counters for the widest gap, and by the profile if there is one. */
+#include "analysis/gap.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "model/profile.h"
@@ -35,8 +36,9 @@ static void add_stack(struct chart *chart, const char *name, const char *state, 
 static void add_split_chart(const struct report *report, const struct panel *panel)
 {
     struct chart *chart = chart_new(CHART_STACKS, "%s", panel->title);
+    bool by_repeat = unit_of_work(panel->phases[0], panel->phases[0]) == COUNTER_REPEATS;
 
-    axis_set(&chart->x, "time per op", UNIT_NS, SCALE_EXTENT);
+    axis_set(&chart->x, by_repeat ? "time per repeat" : "time per op", UNIT_NS, SCALE_EXTENT);
     for (guint i = 0; i < panel->count; i++) {
         const char *name = report->result->setups->len > 1 ? panel->setups[i]->name : "";
         const json_t *split = json_object_get(panel->phases[i]->details, "time_per_op_ns");
