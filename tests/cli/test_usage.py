@@ -102,6 +102,7 @@ def on_a_terminal(tool, *arguments):
 def test_progress_and_colour_are_for_terminals_only(tool):
     load = ["run", "-w", "read", *NULL]
     tool.environment.pop("NO_COLOR", None)
+    tool.environment["LC_ALL"] = "C.UTF-8"
     piped = tool(*load)
     assert piped.stderr == "" and "\033" not in piped.stdout
     assert re.search(r"\rread on .* s left.*\033\[1m", on_a_terminal(tool, *load), re.S)
