@@ -176,7 +176,8 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
                                                          !param_is(subject, "cache", "direct"));
     /* A cache, a fixed rate or a wait for a flush is meant to leave the device's queue short. */
     bool meant = text_equal(phase->workload, "fsync") || param_is(subject, "cache", "warm") ||
-                 is_known(facts_number(phase->params, "rate"));
+                 is_known(facts_number(phase->params, "rate")) ||
+                 facts_flag(phase->params, "paced");
     bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
                           phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
 

@@ -22,6 +22,12 @@ static inline uint64_t random_below(uint64_t *state, uint64_t limit)
     return (uint64_t)(((__uint128_t)random_next(state) * limit) >> 64);
 }
 
+/* From 0 to just under 1. */
+static inline double random_fraction(uint64_t *state)
+{
+    return (double)(random_next(state) >> 11) * 0x1p-53;
+}
+
 /* Fills `order` with 0 to count - 1, every order equally likely. */
 static inline void random_order(uint64_t *state, unsigned *order, unsigned count)
 {

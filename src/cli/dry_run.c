@@ -11,6 +11,8 @@ char *describe_intent(const struct intent *intent)
                                   : g_strdup_printf("about %s in all at most",
                                                     format_size(intent->most_written_bytes).text);
 
+    if (intent->deed)
+        return g_strdup(intent->deed);
     if (intent->overwrite_bytes)
         return g_strdup_printf("overwrite the first %s of %s, %s",
                                format_size(intent->overwrite_bytes).text, intent->target, in_all);

@@ -2,7 +2,11 @@
 
 #include "ata/disk.h"
 #include "base/text.h"
+
 #include "os/platform.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
 
 static const struct engine_type *const engines[] = {
     &engine_psync,   &engine_io_uring,  &engine_libaio,  &engine_mmap,    &engine_null,
@@ -74,4 +78,30 @@ const struct block_stack *engine_stack(const struct engine_type *type, const str
 const char *engine_failure(const struct io_file *file)
 {
     return file->ata ? g_atomic_pointer_get(&file->ata->failure) : NULL;
+}
+
+bool request_failed(const struct request *request, GError **error)
+{
+    const char *op = op_kind_names[request->op];
+
+    if (engine_failure(request->file))
+        error_set(error, STATUS_FAILED, "%s", engine_failure(request->file));
+    else if (request->op == OP_SYNC)
+        error_set(error, STATUS_FAILED, "fsync failed: %s", g_strerror((int)-request->result));
+    else if (request->result < 0)
+        error_set(error, STATUS_FAILED, "%s of %u bytes at offset %" PRIu64 " failed: %s", op,
+                  request->length, request->offset, g_strerror((int)-request->result));
+    else
+        error_set(error, STATUS_FAILED,
+                  "short %s at offset %" PRIu64 ": %" PRId64 " of %u bytes; %s", op,
+                  request->offset, request->result, request->length,
+                  request->op == OP_READ ? "it has shrunk, or a sector is bad"
+                                         : "it is full, or a sector is bad");
+    g_prefix_error(error, "%s: ", request->file->name);
+    return false;
+}
+
+int64_t io_file_sync(const struct io_file *file)
+{
+    return (file->syncs_data_only ? fdatasync(file->fd) : fsync(file->fd)) == 0 ? 0 : -errno;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/outcome.h"
+#include "model/stream_plan.h"
 #include "os/block.h"
 
 #include <stdint.h>
@@ -12,6 +13,8 @@ struct io_file {
     unsigned number;      /* among the files of its data set */
     char *mapping;        /* for engines that need one */
     struct ata_disk *ata; /* likewise */
+    const char *name;     /* for messages */
+    bool syncs_data_only;
 };
 
 struct request {
@@ -23,10 +26,18 @@ struct request {
     int64_t result; /* bytes done, or -errno */
 };
 
+/* What a stream may ask of io_uring. */
+struct engine_extras {
+    struct ring_options ring;
+    const struct io_file *files; /* all that requests will go to, by their numbers */
+    unsigned file_count;
+};
+
 struct engine_config {
     unsigned depth;
     void *buffers; /* every request's buffer lies within these */
     size_t buffer_bytes;
+    const struct engine_extras *extras; /* may be NULL */
 };
 
 /* The requests going in, and room for `depth` coming out. */
@@ -35,6 +46,8 @@ struct batch {
     unsigned count;
     struct request **done;
     uint64_t wait_ns; /* for the first completion: 0, a span, or WAIT_FOREVER */
+    unsigned least;   /* completions for WAIT_FOREVER to wait for, if that is more than one */
+    unsigned most;    /* completions to take; 0 is all */
 };
 
 #define WAIT_FOREVER UINT64_MAX
@@ -54,6 +67,11 @@ struct engine_type {
     /* Starts all of the batch. Returns how many requests have ended, perhaps 0; or -errno. */
     int (*exchange)(void *engine, const struct batch *batch);
 };
+
+/* 0, or -errno. */
+int64_t io_file_sync(const struct io_file *file);
+/* The error for a request that failed or came up short. Always false. */
+bool request_failed(const struct request *request, GError **error);
 
 /* The whole of `exchange`, for an engine that has no queue. */
 static inline int exchange_in_turn(const struct batch *batch,

@@ -15,6 +15,8 @@
 struct uring {
     struct io_uring ring;
     bool fixed_buffers;
+    struct ring_options options;
+    unsigned since_async;
 };
 
 /* Best first; older kernels refuse the flags that they lack. */
@@ -24,19 +26,48 @@ static const unsigned setups[] = {
     0,
 };
 
+static int set_up(struct uring *uring, unsigned depth, unsigned flags)
+{
+    const struct ring_options *options = &uring->options;
+    struct io_uring_params params = {
+        .flags = flags | (options->poll_device ? IORING_SETUP_IOPOLL : 0) |
+                 (options->submit_thread ? IORING_SETUP_SQPOLL : 0) |
+                 (options->submit_thread && options->pin_submit_thread ? IORING_SETUP_SQ_AFF : 0),
+        .sq_thread_cpu = options->submit_cpu,
+    };
+
+    /* A submitting thread may still hold entries whose requests have ended. */
+    return io_uring_queue_init_params(options->submit_thread ? 2 * depth : depth, &uring->ring,
+                                      &params);
+}
+
+static int register_files(struct uring *uring, const struct engine_extras *extras)
+{
+    g_autofree int *fds = g_new(int, extras->file_count);
+
+    for (unsigned i = 0; i < extras->file_count; i++)
+        fds[i] = extras->files[i].fd;
+    return io_uring_register_files(&uring->ring, fds, extras->file_count);
+}
+
 static void *open_engine(const struct engine_config *config, GError **error)
 {
     g_autofree struct uring *uring = g_new0(struct uring, 1);
     struct iovec buffers = {config->buffers, config->buffer_bytes};
     int result = -EINVAL;
 
+    if (config->extras)
+        uring->options = config->extras->ring;
     for (size_t i = 0; result == -EINVAL && i < G_N_ELEMENTS(setups); i++)
-        result = io_uring_queue_init(config->depth, &uring->ring, setups[i]);
+        result = set_up(uring, config->depth, setups[i]);
     /* Plain reads and writes came with this feature, in Linux 5.6. */
     if (result == 0 && !(uring->ring.features & IORING_FEAT_RW_CUR_POS)) {
         io_uring_queue_exit(&uring->ring);
         result = -ENOSYS;
     }
+    if (result == 0 && config->extras && uring->options.register_files &&
+        (result = register_files(uring, config->extras)) < 0)
+        io_uring_queue_exit(&uring->ring);
     if (result < 0) {
         error_set(error, STATUS_REFUSED, "io_uring is not available here: %s", g_strerror(-result));
         return NULL;
@@ -53,11 +84,13 @@ static void close_engine(void *engine)
 
     if (uring->fixed_buffers)
         io_uring_unregister_buffers(&uring->ring);
+    if (uring->options.register_files)
+        io_uring_unregister_files(&uring->ring);
     io_uring_queue_exit(&uring->ring);
     g_free(uring);
 }
 
-static void describe(const struct uring *uring, struct request *request, struct io_uring_sqe *entry)
+static void describe(struct uring *uring, struct request *request, struct io_uring_sqe *entry)
 {
     static const int opcodes[2][OP_KIND_COUNT] = {
         {[OP_READ] = IORING_OP_READ, [OP_WRITE] = IORING_OP_WRITE},
@@ -65,20 +98,30 @@ static void describe(const struct uring *uring, struct request *request, struct 
     };
 
     if (request->op == OP_SYNC)
-        io_uring_prep_fsync(entry, request->file->fd, 0);
+        io_uring_prep_fsync(entry, request->file->fd,
+                            request->file->syncs_data_only ? IORING_FSYNC_DATASYNC : 0);
     else
         io_uring_prep_rw(opcodes[uring->fixed_buffers][request->op], entry, request->file->fd,
                          request->buffer, request->length, request->offset);
     io_uring_sqe_set_data(entry, request);
+    if (G_UNLIKELY(uring->options.register_files)) {
+        entry->fd = (int)request->file->number;
+        entry->flags |= IOSQE_FIXED_FILE;
+    }
+    if (G_UNLIKELY(uring->options.async_every) &&
+        ++uring->since_async == uring->options.async_every) {
+        uring->since_async = 0;
+        entry->flags |= IOSQE_ASYNC;
+    }
 }
 
-static int enter(struct io_uring *ring, uint64_t wait_ns)
+static int enter(struct io_uring *ring, uint64_t wait_ns, unsigned least)
 {
     struct __kernel_timespec span = {(long long)(wait_ns / SECOND), (long long)(wait_ns % SECOND)};
     struct io_uring_cqe *first;
 
     if (wait_ns == WAIT_FOREVER)
-        return io_uring_submit_and_wait(ring, 1);
+        return io_uring_submit_and_wait(ring, MAX(least, 1));
     if (wait_ns == 0)
         return io_uring_submit(ring);
     return io_uring_submit_and_wait_timeout(ring, &first, 1, &span, NULL);
@@ -95,7 +138,7 @@ static int exchange(void *engine, const struct batch *batch)
     for (unsigned i = 0; i < batch->count; i++)
         describe(uring, batch->submit[i], io_uring_get_sqe(&uring->ring));
 
-    int result = enter(&uring->ring, batch->wait_ns);
+    int result = enter(&uring->ring, batch->wait_ns, batch->least);
 
     /* After these, what was not taken stays in the ring and goes with the next call. */
     if (result < 0 && result != -EINTR && result != -ETIME && result != -EAGAIN && result != -EBUSY)
@@ -106,6 +149,8 @@ static int exchange(void *engine, const struct batch *batch)
             continue;
         batch->done[count] = io_uring_cqe_get_data(completion);
         batch->done[count++]->result = completion->res;
+        if ((unsigned)count == batch->most)
+            break;
     }
     io_uring_cq_advance(&uring->ring, seen);
     return count;

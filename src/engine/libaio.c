@@ -53,6 +53,8 @@ static void describe(struct request *request, struct iocb *block)
         io_prep_pread(block, fd, request->buffer, request->length, (long long)request->offset);
     else if (request->op == OP_WRITE)
         io_prep_pwrite(block, fd, request->buffer, request->length, (long long)request->offset);
+    else if (request->file->syncs_data_only)
+        io_prep_fdsync(block, fd);
     else
         io_prep_fsync(block, fd);
     block->data = request;
@@ -73,8 +75,10 @@ static int exchange(void *engine, const struct batch *batch)
         sent += (unsigned)MAX(result, 0);
     }
 
-    int count = io_getevents(aio->context, batch->wait_ns > 0, aio->depth, aio->events,
-                             batch->wait_ns == WAIT_FOREVER ? NULL : &span);
+    int count = io_getevents(
+        aio->context, batch->wait_ns == WAIT_FOREVER ? MAX(batch->least, 1) : batch->wait_ns > 0,
+        batch->most ? batch->most : aio->depth, aio->events,
+        batch->wait_ns == WAIT_FOREVER ? NULL : &span);
 
     for (int i = 0; i < count; i++) {
         batch->done[i] = aio->events[i].data;

@@ -5,7 +5,6 @@
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 static _Thread_local sigjmp_buf *volatile escape;
 
@@ -39,7 +38,7 @@ static int64_t perform(const struct request *request)
     sigjmp_buf here;
 
     if (request->op == OP_SYNC)
-        return fsync(request->file->fd) == 0 ? 0 : -errno;
+        return io_file_sync(request->file);
     if (sigsetjmp(here, 0)) {
         escape = NULL;
         return -EIO;

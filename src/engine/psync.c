@@ -2,9 +2,6 @@
 #include "engine/engine.h"
 #include "os/filesystem.h"
 
-#include <errno.h>
-#include <unistd.h>
-
 static int64_t perform(const struct request *request)
 {
     int fd = request->file->fd;
@@ -15,7 +12,7 @@ static int64_t perform(const struct request *request)
         return file_write_at(fd, request->buffer, request->length, request->offset);
     if (request->op == OP_TRIM)
         return file_trim(fd, request->length, request->offset);
-    return fsync(fd) == 0 ? 0 : -errno;
+    return io_file_sync(request->file);
 }
 
 static int exchange(void *engine, const struct batch *batch)

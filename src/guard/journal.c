@@ -1,6 +1,7 @@
 #include "guard/journal.h"
 
 #include "base/text.h"
+#include "guard/state.h"
 #include "guard/undo.h"
 #include "os/process.h"
 
@@ -25,30 +26,11 @@ static struct {
     pid_t guardian;
 } journal;
 
-static char *state_directory(void)
-{
-    const char *chosen = g_getenv("IOVERDICT_STATE_DIR");
-
-    if (chosen && *chosen)
-        return g_canonicalize_filename(chosen, NULL);
-    return geteuid() == 0 ? g_strdup("/var/lib/ioverdict")
-                          : g_strdup_printf("/var/tmp/ioverdict-%u", geteuid());
-}
-
-/* Ours, no link, and closed to others' writes: whoever can write a journal can have it obeyed. */
-static bool is_trusted(const char *path)
-{
-    struct stat status;
-
-    return lstat(path, &status) == 0 && !S_ISLNK(status.st_mode) && status.st_uid == geteuid() &&
-           !(status.st_mode & (S_IWGRP | S_IWOTH));
-}
-
 static json_t *load_entries(const char *stem)
 {
     g_autofree char *path = g_strconcat(stem, ".json", NULL);
 
-    return is_trusted(path) ? json_load_file(path, 0, NULL) : NULL;
+    return state_is_trusted(path) ? json_load_file(path, 0, NULL) : NULL;
 }
 
 static void remove_files(const char *stem)
@@ -113,16 +95,17 @@ static bool open_journal(GError **error)
     if (journal.stem)
         return journal.guardian > 0 || refuse(error, "the guardian process is not running");
 
-    g_autofree char *directory = state_directory();
+    g_autofree char *directory = state_make_directory(error);
+
+    if (!directory)
+        return false;
+
     g_autofree char *id = g_uuid_string_random();
     g_autofree char *lock = g_strdup_printf("%s/%s.lock", directory, id);
 
-    if (g_mkdir_with_parents(directory, 0700) != 0 || !is_trusted(directory) ||
-        (journal.lock = open(lock, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) < 0)
-        return refuse(error,
-                      "cannot keep an undo journal in %s, which must be a directory that "
-                      "only this user can write to; IOVERDICT_STATE_DIR names another",
-                      directory);
+    journal.lock = open(lock, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (journal.lock < 0)
+        return refuse(error, "cannot keep an undo journal in %s: %s", directory, g_strerror(errno));
     flock(journal.lock, LOCK_EX);
     journal.stem = g_build_filename(directory, id, NULL);
     journal.entries = json_array();
@@ -163,7 +146,7 @@ static bool find_entry(const json_t *entries, const json_t *like, size_t *index)
 static GPtrArray *other_journals(void)
 {
     g_autofree char *directory = state_directory();
-    g_autoptr(GDir) folder = is_trusted(directory) ? g_dir_open(directory, 0, NULL) : NULL;
+    g_autoptr(GDir) folder = state_is_trusted(directory) ? g_dir_open(directory, 0, NULL) : NULL;
     GPtrArray *stems = g_ptr_array_new_with_free_func(g_free);
 
     for (const char *name; folder && (name = g_dir_read_name(folder));) {
@@ -279,7 +262,7 @@ void journal_recover(GPtrArray *undone)
     for (guint i = 0; i < stems->len; i++) {
         g_autofree char *path = g_strconcat(stems->pdata[i], ".lock", NULL);
         g_autoptr(GError) problem = NULL;
-        int lock = is_trusted(path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
+        int lock = state_is_trusted(path) ? open(path, O_RDWR | O_CLOEXEC) : -1;
 
         if (lock < 0)
             continue;

@@ -15,15 +15,14 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-static bool same_object(const struct stat *a, const struct stat *b)
+bool same_object(const struct stat *a, const struct stat *b)
 {
     if (block_is_device(a) && block_is_device(b))
         return a->st_rdev == b->st_rdev;
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Opens the path, provided that it is still the object that was checked. -1 and errno. */
-static int open_same(const char *path, int flags, const struct stat *checked)
+int open_same(const char *path, int flags, const struct stat *checked)
 {
     /* Should it have become a FIFO, O_NONBLOCK keeps the open from hanging. */
     int fd = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK);
@@ -37,7 +36,7 @@ static int open_same(const char *path, int flags, const struct stat *checked)
         return -1;
     }
     /* FreeBSD's disks may refuse this, and take no notice of the flag either. */
-    (void)fcntl(fd, F_SETFL, 0);
+    (void)fcntl(fd, F_SETFL, flags);
     return fd;
 }
 
@@ -153,6 +152,17 @@ bool target_allow_overwrite(struct target *target, const GPtrArray *destroy_data
     if (!target->overwritable)
         g_prefix_error(error, "will not write to %s: ", target->name);
     return target->overwritable;
+}
+
+int target_open_again(const struct target *target, int flags)
+{
+    struct stat status;
+
+    if ((flags & O_ACCMODE) != O_RDONLY && !target->overwritable) {
+        errno = EPERM;
+        return -1;
+    }
+    return fstat(target->fd, &status) == 0 ? open_same(target->path, flags, &status) : -1;
 }
 
 uint64_t target_free_bytes(const struct target *target)

@@ -4,6 +4,8 @@
 #include "os/block.h"
 #include "os/filesystem.h"
 
+#include <sys/stat.h>
+
 enum target_kind {
     TARGET_DIRECTORY,
     TARGET_FILE,
@@ -35,6 +37,13 @@ bool target_is_named_in(const struct target *target, const GPtrArray *paths);
  * names it, nothing else uses it, and it holds no signature.
  */
 bool target_allow_overwrite(struct target *target, const GPtrArray *destroy_data, GError **error);
+
+/* With flags of its own. It writes only to what may be overwritten. -1 and errno. */
+int target_open_again(const struct target *target, int flags);
+
+bool same_object(const struct stat *a, const struct stat *b);
+/* Opens the path, provided that it is still the object that was checked. -1 and errno. */
+int open_same(const char *path, int flags, const struct stat *checked);
 
 /* What an ordinary user may still put into a directory; UINT64_MAX if it does not say. */
 uint64_t target_free_bytes(const struct target *target);

@@ -28,6 +28,8 @@ int file_open_unlinked(const char *directory);
 bool file_lock(int fd, int command, GError **error);
 /* Asks for the space in one piece. Where that is not possible, writing will allocate it. */
 void file_reserve(int fd, uint64_t offset, uint64_t length);
+/* The same from its start, on any file system, and without changing its size. */
+void file_allocate(int fd, uint64_t length);
 
 /* What the size and place of a direct request must be a multiple of; 0 if it cannot be direct. */
 unsigned file_direct_alignment(int fd);
@@ -39,6 +41,8 @@ int file_open_again(int fd);
 /* Drops this file's clean pages from the page cache, and no others. */
 void file_evict(int fd);
 void file_advise_random(int fd, bool random);
+/* Likewise, but if access is not random it asks for more read-ahead than usual. */
+void file_advise(int fd, bool random);
 /* Writes back the whole file system that holds `fd`. */
 bool filesystem_sync(int fd);
 /* False where that call may return early or take in other file systems: its time means nothing. */

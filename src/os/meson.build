@@ -13,6 +13,7 @@ sources += files(
 
 if platform == 'linux'
   sources += files(
+    'linux/affinity.c',
     'linux/block.c',
     'linux/cgroup.c',
     'linux/claim.c',

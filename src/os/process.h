@@ -30,6 +30,9 @@ void process_free(struct process *process);
 bool process_run_untimed(const char *command, const char *directory, char *const *environment,
                          bool shielded, GError **error);
 
+/* Raises the limit on open files as far as it may go. */
+void process_allow_most_files(void);
+
 /* For a thread that needs none of our open files. While threads share them, every call on one costs
  * more. */
 void process_files_leave(void);

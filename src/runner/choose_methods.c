@@ -202,6 +202,20 @@ static bool check_direct(const struct setup_plan *setup, const struct phase_plan
     return true;
 }
 
+static bool check_resources(unsigned threads, uint64_t buffer_bytes, const struct survey *survey,
+                            GError **error)
+{
+    if (threads > MOST_THREADS)
+        return refuse(error, "this would take %u threads, and the limit is %d", threads,
+                      MOST_THREADS);
+    if (buffer_bytes > survey->memory_bytes / 2)
+        return refuse(error,
+                      "--bs, --depth and --jobs need %s of buffers, more than half of the "
+                      "%s of memory available",
+                      format_size(buffer_bytes).text, format_size(survey->memory_bytes).text);
+    return true;
+}
+
 static bool check_engine(const struct phase_plan *phase, const struct survey *survey,
                          GError **error)
 {
@@ -218,15 +232,49 @@ static bool check_engine(const struct phase_plan *phase, const struct survey *su
     if (engine->attach && load->cache != CACHE_DIRECT)
         return refuse(error, "the %s engine goes past the page cache, so it needs --cache direct",
                       engine->name);
-    if (load->jobs > MOST_THREADS)
-        return refuse(error, "this would take %u threads, and the limit is %d", load->jobs,
-                      MOST_THREADS);
-    if (bytes > survey->memory_bytes / 2)
-        return refuse(error,
-                      "--bs, --depth and --jobs need %s of buffers, more than half of the "
-                      "%s of memory available",
-                      format_size(bytes).text, format_size(survey->memory_bytes).text);
+    return check_resources(load->jobs, bytes, survey, error);
+}
+
+static bool check_stream(const struct stream_plan *stream, const struct engine_type *engine,
+                         GError **error)
+{
+    uint64_t all = stream->filing.offset.bytes | stream->placing.gap_bytes;
+
+    for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
+        for (unsigned i = 0;
+             stream_uses(stream, direction) && i < stream->flows[direction].size_count; i++)
+            all |= stream->flows[direction].sizes[i].least_bytes |
+                   stream->flows[direction].align_bytes;
+    if (stream->trims && !engine->trims)
+        return refuse(error, "the %s engine cannot trim; use psync", engine->name);
+    if (engine->maps && stream->load.cache == CACHE_DIRECT)
+        return refuse(error, "the mmap engine cannot do direct I/O");
+    if (stream->payload.checking && (engine->touches_nothing || stream->trims))
+        return refuse(error, "it leaves no data to verify");
+    if (stream->payload.checking && all % DATA_SECTOR_BYTES)
+        return refuse(error, "to verify, its sizes and offsets must be multiples of %d",
+                      DATA_SECTOR_BYTES);
     return true;
+}
+
+static bool check_streams(const struct phase_plan *phase, struct executor *executor,
+                          const struct survey *survey, GError **error)
+{
+    const struct engine_type *tried = NULL;
+    uint64_t bytes = 0;
+
+    FOR_EACH (const struct stream_plan, stream, phase->streams) {
+        const struct engine_type *engine = engine_find(stream->load.engine, NULL);
+
+        if ((engine != tried && !executor->ops->engine_works(executor, engine, error)) ||
+            !check_stream(stream, engine, error)) {
+            g_prefix_error(error, "job '%s': ", stream->name);
+            return false;
+        }
+        tried = engine;
+        bytes += desk_bytes(engine->queues ? stream->load.depth : 1, stream_most_bytes(stream));
+    }
+    return check_resources(phase->streams->len, bytes, survey, error);
 }
 
 static bool check_verify(const struct setup_plan *setup, const struct survey *survey,
@@ -283,8 +331,12 @@ bool choose_methods(struct plan *plan, const struct stage *stage, const struct s
     }
     if (plan->default_suite)
         drop_phases(plan, is_pointless);
-    FOR_EACH (const struct setup_plan, setup, plan->setups)
+    FOR_EACH (const struct setup_plan, setup, plan->setups) {
         if (!check_setup(plan, setup, &surveys[setup_index], error))
             return false;
+        FOR_EACH (const struct phase_plan, phase, setup->phases)
+            if (!check_streams(phase, stage->executors[setup_index], &surveys[setup_index], error))
+                return false;
+    }
     return true;
 }

@@ -68,6 +68,8 @@ static struct demand gather_demand(const struct plan *plan, struct data_plan *da
         FOR_EACH (const struct phase_plan, phase, setup->phases) {
             const struct load *load = &phase->load;
 
+            demand.touches |=
+                phase->streams->len && !setup->files_as_named && phase_touches_target(phase);
             if (!(workload_of(phase)->uses & USES_SIZE))
                 continue;
             demand.largest_block = MAX(demand.largest_block, load->block_bytes);
@@ -137,7 +139,7 @@ static bool check_holes(const struct setup_plan *setup, const struct survey *sur
     uint64_t bytes = MIN(survey->hole_bytes, setup->size_bytes);
 
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
-        if (phase_writes(phase) && bytes > survey->free_bytes)
+        if (phase_writes(phase) && !setup->files_as_named && bytes > survey->free_bytes)
             return refuse(
                 error, "%s has %s of holes to fill, and its file system has %s of free space",
                 setup->target, format_size(bytes).text, format_size(survey->free_bytes).text);
@@ -183,7 +185,7 @@ static void limit_writes(const struct plan *plan, struct setup_plan *setup)
     if (plan->full_time || plan->sustained || (plan->time_ns && !plan->default_suite))
         return;
     FOR_EACH (struct phase_plan, phase, setup->phases)
-        if (phase_writes(phase) && !phase->whole)
+        if (phase_writes(phase) && !phase->whole && phase->streams->len == 0)
             phase->write_limit_bytes = phase->load.block_bytes >= LOOK_AHEAD_BYTES
                                            ? LARGE_BLOCK_WRITE_LIMIT
                                            : SMALL_BLOCK_WRITE_LIMIT;
@@ -205,7 +207,8 @@ bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_p
     FOR_EACH (struct setup_plan, setup, plan->setups) {
         const struct survey *survey = &surveys[setup_index];
 
-        if (!setup->size_bytes && survey->kind == TARGET_DIRECTORY && size > data->least_bytes)
+        if (!setup->size_bytes && survey->kind == TARGET_DIRECTORY && size > data->least_bytes &&
+            !setup_has_streams(setup))
             data->fill_limit_ns = setup_has_hooks(setup)     ? REFILL_TIME_NS
                                   : setup_needs_trial(setup) ? TRIAL_TIME_NS
                                                              : FILL_TIME_NS;

@@ -21,6 +21,7 @@
 struct place {
     struct target *target;
     struct dataset *dataset;
+    struct depot *depot;
 };
 
 /* A phase that has begun to run. */
@@ -51,6 +52,8 @@ struct host {
 static void place_free(struct place *place)
 {
     g_clear_pointer(&place->dataset, dataset_free);
+    if (place->depot)
+        depot_close(place->depot, NULL);
     target_free(place->target);
     g_free(place);
 }
@@ -118,7 +121,8 @@ static bool allow_writes(struct local *local, GError **error)
 {
     struct target *target = local->place->target;
 
-    return target->kind == TARGET_DIRECTORY || !writes_anything(local->setup) ||
+    return target->kind == TARGET_DIRECTORY || local->setup->files_as_named ||
+           !writes_anything(local->setup) ||
            target_allow_overwrite(target, local->host->plan->destroy_data, error);
 }
 
@@ -135,6 +139,16 @@ static bool put_settings_in_force(struct local *local, GError **error)
     return true;
 }
 
+static bool lay_out_for_streams(struct local *local, GError **error)
+{
+    struct place *place = local->place;
+
+    if (!place->depot)
+        place->depot =
+            depot_new(place->target, local->host->plan->destroy_data, local->setup->files_as_named);
+    return depot_lay_out(place->depot, local->setup, error);
+}
+
 static bool lay_out(struct executor *executor, struct data_plan *plan, GError **error)
 {
     struct local *local = (struct local *)executor;
@@ -142,6 +156,13 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
 
     if (!allow_writes(local, error))
         return false;
+    if (setup_has_streams(local->setup)) {
+        local->data = *plan;
+        if (!lay_out_for_streams(local, error))
+            return false;
+        if (!setup_needs_dataset(local->setup) && !setup_needs_trial(local->setup))
+            return true;
+    }
     if (place->target->kind != TARGET_DIRECTORY && plan->size_bytes > place->target->size_bytes)
         return refuse(error, "%s has shrunk to %s", place->target->name,
                       format_size(place->target->size_bytes).text);
@@ -155,7 +176,7 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
     /* It was only a trial, to find a size. */
     if (!setup_needs_dataset(local->setup)) {
         g_clear_pointer(&place->dataset, dataset_free);
-        local->data.size_bytes = 0;
+        local->data.size_bytes = setup_has_streams(local->setup) ? plan->size_bytes : 0;
     }
     return true;
 }
@@ -186,7 +207,8 @@ static bool end(struct executor *executor, GError **error)
 static bool makes_files(const struct setup_plan *setup)
 {
     FOR_EACH (const struct phase_plan, phase, setup->phases)
-        if (workload_of(phase)->footing != ON_ANYTHING && phase_touches_target(phase))
+        if (workload_of(phase)->footing != ON_ANYTHING && phase_touches_target(phase) &&
+            !setup->files_as_named)
             return true;
     return false;
 }
@@ -221,6 +243,13 @@ static bool engines_suit(const struct local *local, GError **error)
     return true;
 }
 
+static bool streams_fit(const struct local *local, GError **error)
+{
+    g_autoptr(file_plan_t) files = file_plan_new(local->place->target, NULL, false);
+
+    return local->setup->files_as_named || file_plan_add(files, local->setup, error);
+}
+
 static bool survey(struct executor *executor, struct survey *survey, GError **error)
 {
     struct local *local = (struct local *)executor;
@@ -237,7 +266,7 @@ static bool survey(struct executor *executor, struct survey *survey, GError **er
         .memory_bytes = memory_available_bytes(),
         .in_memory = mount_is_memory(&target->mount),
     };
-    if (!engines_suit(local, error))
+    if (!engines_suit(local, error) || !streams_fit(local, error))
         return false;
     if (target->kind == TARGET_DIRECTORY)
         return survey_directory(local, survey, error);
@@ -284,9 +313,12 @@ static bool run(struct executor *executor, unsigned index, struct slice_limit li
 
     if (!activity->state) {
         activity->type = workload_of(phase);
-        activity->site = (struct site){local->host->workshop, local->place->target,
+        activity->site = (struct site){local->host->workshop,
+                                       local->place->target,
                                        phase_needs_dataset(phase) ? local->place->dataset : NULL,
-                                       local->setup, phase};
+                                       local->setup,
+                                       phase,
+                                       local->place->depot};
         if (activity->type->footing == ON_DIRECTORY &&
             local->place->target->kind != TARGET_DIRECTORY)
             return refuse(error, "%s is no longer a directory", local->setup->target);
@@ -372,10 +404,17 @@ struct executor *host_add_executor(struct host *host, const struct setup_plan *s
 
 bool host_close(struct host *host, GError **error)
 {
+    bool kept = true;
+
+    FOR_EACH (struct local, local, host->locals)
+        g_ptr_array_set_size(local->activities, 0);
+    FOR_EACH (struct place, place, host->places)
+        if (place->depot)
+            kept &= depot_close(g_steal_pointer(&place->depot), unless_set(error));
     close_targets(host);
     workshop_free(host->workshop);
     g_ptr_array_unref(host->locals);
     g_ptr_array_unref(host->places);
     g_free(host);
-    return journal_close(error);
+    return journal_close(unless_set(error)) && kept;
 }

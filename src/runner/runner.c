@@ -149,6 +149,8 @@ static void list_intents(const struct run *run, GArray *intents)
     FOR_EACH (const struct setup_plan, setup, run->plan->setups) {
         struct intent fresh = {.target = setup->target};
 
+        if (setup->files_as_named)
+            continue;
         if (!intents->len ||
             !text_equal(g_array_index(intents, struct intent, intents->len - 1).target,
                         setup->target))
@@ -167,7 +169,8 @@ static bool lay_out_data(struct run *run, const struct run_listener *listener, G
     FOR_EACH (struct setup_plan, setup, run->plan->setups) {
         struct data_plan data = run->data;
 
-        if (!(setup_needs_dataset(setup) || (data.fill_limit_ns && setup_needs_trial(setup))) ||
+        if (!(setup_needs_dataset(setup) || setup_has_streams(setup) ||
+              (data.fill_limit_ns && setup_needs_trial(setup))) ||
             stop_requested())
             continue;
         if (listener->progress)
@@ -185,6 +188,29 @@ static bool lay_out_data(struct run *run, const struct run_listener *listener, G
     return true;
 }
 
+/* Looks at the files that streams name, and opens none of them. */
+static void foresee_named_files(const struct plan *plan, GPtrArray *deeds, GPtrArray *objections)
+{
+    FOR_EACH (const struct setup_plan, setup, plan->setups) {
+        g_autoptr(file_plan_t) files = file_plan_new(NULL, plan->destroy_data, true);
+
+        files->objections = objections;
+        if (setup->files_as_named && file_plan_add(files, setup, NULL))
+            file_plan_describe(files, deeds);
+    }
+}
+
+static void announce_named_files(const struct plan *plan, const struct run_listener *listener)
+{
+    g_autoptr(GPtrArray) deeds = LIST_OF(g_free);
+    g_autoptr(GPtrArray) objections = LIST_OF(g_free);
+
+    foresee_named_files(plan, deeds, objections);
+    FOR_EACH (const char, deed, deeds)
+        if (objections->len == 0)
+            listener->announce(&(struct intent){.deed = deed});
+}
+
 static bool prepare(struct run *run, const struct run_listener *listener, GError **error)
 {
     g_autoptr(GArray) intents = g_array_new(false, false, sizeof(struct intent));
@@ -197,6 +223,7 @@ static bool prepare(struct run *run, const struct run_listener *listener, GError
     list_intents(run, intents);
     for (guint i = 0; i < intents->len; i++)
         listener->announce(&g_array_index(intents, struct intent, i));
+    announce_named_files(run->plan, listener);
     return lay_out_data(run, listener, error);
 }
 
@@ -236,10 +263,16 @@ bool run_plan(struct plan *plan, const struct run_listener *listener, struct res
 bool rehearse_plan(struct plan *plan, struct result *result, GArray *intents, GError **error)
 {
     struct run run = run_open(plan, result, true);
-    bool fine = has_hooks(plan) || settle_choices(&run, error);
+    g_autoptr(GPtrArray) deeds = LIST_OF(g_free);
+    bool surveys =
+        !has_hooks(plan) && !((struct setup_plan *)plan->setups->pdata[0])->files_as_named;
+    bool fine = !surveys || settle_choices(&run, error);
 
-    if (fine && !has_hooks(plan))
+    if (fine && surveys)
         list_intents(&run, intents);
+    foresee_named_files(plan, deeds, result->remarks);
+    FOR_EACH (const char, deed, deeds)
+        g_ptr_array_add(result->remarks, g_strdup_printf("It would %s.", deed));
     FOR_EACH (const struct setup_plan, setup, plan->setups) {
         FOR_EACH (const struct phase_plan, planned, setup->phases) {
             struct phase *phase =
@@ -247,7 +280,7 @@ bool rehearse_plan(struct plan *plan, struct result *result, GArray *intents, GE
 
             phase->workload = g_strdup(planned->workload);
             phase->primary = planned->primary;
-            phase_describe(setup, planned, phase->params);
+            phase_describe(setup, planned, NULL, phase->params);
         }
     }
     facts_set_number(result->run, "most_seconds_per_phase", (double)schedule_phase_ns(plan) / 1e9);

@@ -52,7 +52,7 @@ static struct phase *phase_for(const struct schedule *schedule, const struct tra
     phase = setup_add_phase(setup, name);
     phase->workload = g_strdup(plan->workload);
     phase->primary = reading->primary < METRIC_COUNT ? reading->primary : plan->primary;
-    phase_describe(schedule->plan->setups->pdata[setup_index], plan, phase->params);
+    phase_describe(schedule->plan->setups->pdata[setup_index], plan, reading->part, phase->params);
     if (schedule->plan->verify)
         facts_set_flag(phase->params, "verify", true);
     if (schedule->plan->sustained)
@@ -120,8 +120,11 @@ static bool run_slice(struct scheduler *scheduler, struct turn *turn, unsigned s
         !executor->ops->settle(executor, track->index, &outcome_whole(&outcome)->counters, error))
         return false;
     /* Under a fixed rate, the requests that fell due in the pause are part of the answer. */
-    *kept =
-        (resumed == resume_count || plan->load.ops_per_s > 0) && !(plan->whole && stop_requested());
+    *kept = resumed == resume_count || plan->load.ops_per_s > 0;
+    /* Part of a repeat is no sample, but the rates of streams that run only once still hold. */
+    if (plan->whole && stop_requested() &&
+        !(plan->streams->len && track->plan->runs == 1 && track->setup_count == 1))
+        *kept = false;
     if (*kept) {
         turn->wall_ns += now_ns(scheduler) - start_ns;
         record(scheduler->schedule, track, setup, &outcome, start_ns);
@@ -255,7 +258,7 @@ uint64_t schedule_phase_ns(const struct plan *plan)
 
 static bool shares_time(const struct track *track)
 {
-    return !track->plan->time_ns && !track->plan->sustained && !track_phase(track, 0)->whole;
+    return !track_time_ns(track) && !track->plan->sustained && !track_phase(track, 0)->whole;
 }
 
 static bool could_use_more(const struct track *track)
@@ -332,9 +335,9 @@ bool schedule_run(const struct schedule *schedule, GError **error)
     schedule->result->design = together > 1 ? DESIGN_INTERLEAVED : DESIGN_IN_TURN;
     for (unsigned i = 0; i < count; i++) {
         track_init(&tracks[i], plan, schedule->result, i / groups, i % groups, together);
-        tracks[i].allowance_ns = track_phase(&tracks[i], 0)->whole && !plan->time_ns
-                                     ? DEFAULT_WHOLE_NS
-                                     : schedule_phase_ns(plan);
+        tracks[i].allowance_ns = track_time_ns(&tracks[i])           ? track_time_ns(&tracks[i])
+                                 : track_phase(&tracks[i], 0)->whole ? DEFAULT_WHOLE_NS
+                                                                     : schedule_phase_ns(plan);
     }
 
     bool fine = run_all(&scheduler, error);

@@ -38,6 +38,13 @@ static const struct phase_plan *first_phase(const struct track *track)
     return track_phase(track, track->first_setup);
 }
 
+uint64_t track_time_ns(const struct track *track)
+{
+    const struct phase_plan *phase = first_phase(track);
+
+    return track->plan->time_ns || phase->whole ? track->plan->time_ns : phase->time_ns;
+}
+
 void track_init(struct track *track, const struct plan *plan, const struct result *result,
                 unsigned index, unsigned first_setup, unsigned setup_count)
 {
@@ -71,7 +78,7 @@ static double most_of(const struct track *track, enum counter counter)
 /* --time is measuring time. The default is a promise about the clock on the wall. */
 static bool goes_by_wall(const struct track *track)
 {
-    return !track->plan->time_ns || workload_of(first_phase(track))->works_off_the_clock;
+    return !track_time_ns(track) || workload_of(first_phase(track))->works_off_the_clock;
 }
 
 static double used_ns(const struct track *track)
@@ -208,7 +215,7 @@ struct slice_limit track_plan_round(const struct track *track, unsigned *count)
     if (track->warmups_left) {
         ns = fmin(WARM_UP_NS, (double)track->allowance_ns / 100);
         limit.bytes_written /= 8;
-    } else if (track->plan->time_ns && ns_left(track) < 1.5 * ns) {
+    } else if (track_time_ns(track) && ns_left(track) < 1.5 * ns) {
         ns = ns_left(track);
     }
     limit.ns = (uint64_t)fmax(ns, 1);

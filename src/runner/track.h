@@ -29,6 +29,8 @@ struct track {
 void track_init(struct track *track, const struct plan *plan, const struct result *result,
                 unsigned index, unsigned first_setup, unsigned setup_count);
 const struct phase_plan *track_phase(const struct track *track, unsigned setup);
+/* The measuring time that was asked for; 0 if the default applies. */
+uint64_t track_time_ns(const struct track *track);
 
 bool track_wants_round(const struct track *track);
 /* What each set-up is to run in the next round: `count` slices or repeats within `limit`. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #define SECTOR_WORDS (DATA_SECTOR_BYTES / sizeof(uint64_t))
+#define STAMP_WORDS 4
 #define ODD UINT64_C(0x9e3779b97f4a7c15)
 
 #ifdef __x86_64__
@@ -14,6 +15,7 @@
 #endif
 
 static _Alignas(64) uint64_t pools[2][SECTOR_WORDS];
+static _Alignas(64) uint64_t past_stamp[SECTOR_WORDS];
 
 __attribute__((constructor)) static void fill_pools(void)
 {
@@ -22,6 +24,7 @@ __attribute__((constructor)) static void fill_pools(void)
     for (size_t i = 0; i < SECTOR_WORDS; i++) {
         pools[0][i] = random_next(&state);
         pools[1][i] = random_next(&state);
+        past_stamp[i] = i < STAMP_WORDS ? 0 : UINT64_MAX;
     }
 }
 
@@ -61,6 +64,31 @@ FOR_EACH_VECTOR_WIDTH static void fill_sectors(uint64_t *restrict words, size_t 
 void data_fill(void *buffer, size_t bytes, struct stamp stamp)
 {
     fill_sectors(buffer, data_room(bytes) / DATA_SECTOR_BYTES, stamp);
+}
+
+/* Compares in registers. The first words are checked as a stamp, and masked out of the rest. */
+FOR_EACH_VECTOR_WIDTH static uint64_t difference(const uint64_t *words, size_t sectors,
+                                                 struct stamp stamp)
+{
+    uint64_t differs = 0;
+
+    for (; sectors > 0; sectors--, words += SECTOR_WORDS, stamp.place += DATA_SECTOR_BYTES) {
+        uint64_t first = key_of(stamp);
+        uint64_t second = next_key(first);
+
+#pragma GCC unroll 16
+        for (size_t i = 0; i < SECTOR_WORDS; i++)
+            differs |= (words[i] ^ (pools[0][i] + first) ^ (pools[1][i] + second)) & past_stamp[i];
+        differs |= (words[0] ^ first) | (words[1] ^ stamp.place ^ second) |
+                   (words[2] ^ stamp.time ^ (first + second)) |
+                   (words[3] ^ stamp.run ^ (first - second));
+    }
+    return differs;
+}
+
+bool data_matches(const void *buffer, size_t bytes, struct stamp stamp)
+{
+    return difference(buffer, bytes / DATA_SECTOR_BYTES, stamp) == 0;
 }
 
 bool data_read_stamp(const void *sector, struct stamp *stamp)

@@ -18,6 +18,8 @@ struct stamp {
 
 /* Fills whole sectors, so `buffer` needs room for `bytes` rounded up. Aligned to 8 bytes. */
 void data_fill(void *buffer, size_t bytes, struct stamp stamp);
+/* Whether whole sectors are just what data_fill makes. */
+bool data_matches(const void *buffer, size_t bytes, struct stamp stamp);
 /* False if the sector carries no stamp. */
 bool data_read_stamp(const void *sector, struct stamp *stamp);
 bool data_is_zero(const void *buffer, size_t bytes);

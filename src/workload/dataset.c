@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -57,8 +56,13 @@ struct dataset *dataset_new(const struct target *target, const struct data_plan 
         dataset_free(dataset);
         return NULL;
     }
-    for (unsigned i = 0; i < dataset->file_count; i++)
+    for (unsigned i = 0; i < dataset->file_count; i++) {
         file_keep_access_time(dataset->files[i].fd);
+        dataset->files[i].name = dataset->names[i] =
+            dataset_is_scratch(dataset)
+                ? g_strdup_printf("%s, scratch file %u", target->name, i + 1)
+                : g_strdup(target->name);
+    }
     return dataset;
 }
 
@@ -71,6 +75,7 @@ void dataset_free(struct dataset *dataset)
         if (dataset_is_scratch(dataset))
             close(dataset->files[i].fd);
         g_clear_pointer(&dataset->ledgers[i], ledger_free);
+        g_free(dataset->names[i]);
     }
     /* If this fails, closing the journal tries again and reports it. */
     if (dataset->tree)
@@ -79,46 +84,13 @@ void dataset_free(struct dataset *dataset)
     g_free(dataset);
 }
 
-static void prefix_place(const struct dataset *dataset, const struct request *request,
-                         GError **error)
-{
-    if (dataset_is_scratch(dataset))
-        g_prefix_error(error, "%s, scratch file %u: ", dataset->target->name,
-                       request->file->number + 1);
-    else
-        g_prefix_error(error, "%s: ", dataset->target->name);
-}
-
-bool dataset_request_failed(const struct dataset *dataset, const struct request *request,
-                            GError **error)
-{
-    const char *op = op_kind_names[request->op];
-
-    if (engine_failure(request->file))
-        error_set(error, STATUS_FAILED, "%s", engine_failure(request->file));
-    else if (request->op == OP_SYNC)
-        error_set(error, STATUS_FAILED, "fsync failed: %s", g_strerror((int)-request->result));
-    else if (request->result < 0)
-        error_set(error, STATUS_FAILED, "%s of %u bytes at offset %" PRIu64 " failed: %s", op,
-                  request->length, request->offset, g_strerror((int)-request->result));
-    else
-        error_set(error, STATUS_FAILED,
-                  "short %s at offset %" PRIu64 ": %" PRId64 " of %u bytes; %s", op,
-                  request->offset, request->result, request->length,
-                  request->op == OP_READ ? "it has shrunk, or a sector is bad"
-                                         : "it is full, or a sector is bad");
-    prefix_place(dataset, request, error);
-    return false;
-}
-
 bool dataset_check_read(const struct dataset *dataset, const struct request *request,
                         GError **error)
 {
     if (ledger_check(dataset->ledgers[request->file->number], request->buffer, request->offset,
                      request->length, dataset->latest_write_bytes, error))
         return true;
-    g_prefix_error(error, "data mismatch: ");
-    prefix_place(dataset, request, error);
+    g_prefix_error(error, "%s: data mismatch: ", request->file->name);
     return false;
 }
 
@@ -126,8 +98,9 @@ static bool perform(const struct dataset *dataset, struct request *request, GErr
 {
     struct request *done;
 
+    (void)dataset;
     engine_psync.exchange(NULL, &(struct batch){&request, 1, &done, 0});
-    return request->result == request->length || dataset_request_failed(dataset, request, error);
+    return request->result == request->length || request_failed(request, error);
 }
 
 typedef bool chunk_action(const struct dataset *dataset, struct request *chunk, GError **error);

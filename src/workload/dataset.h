@@ -23,6 +23,7 @@ struct data_plan {
 struct dataset {
     const struct target *target;
     struct io_file files[DATASET_MOST_FILES];
+    char *names[DATASET_MOST_FILES];
     struct ledger *ledgers[DATASET_MOST_FILES]; /* under --verify */
     unsigned file_count;
     uint64_t file_bytes;
@@ -54,9 +55,6 @@ bool dataset_settle(const struct dataset *dataset, GError **error);
 bool dataset_verify(struct dataset *dataset, GError **error);
 bool dataset_check_read(const struct dataset *dataset, const struct request *request,
                         GError **error);
-/* The error for a request that failed or came up short. Always false. */
-bool dataset_request_failed(const struct dataset *dataset, const struct request *request,
-                            GError **error);
 
 static inline bool dataset_is_scratch(const struct dataset *dataset)
 {

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "os/machine.h"
+#include "workload/data.h"
 
 #define BUFFER_ALIGNMENT (4 * KIB)
 
@@ -34,20 +35,22 @@ void desk_clear(struct desk *desk)
 }
 
 bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned depth,
-                size_t block_bytes, GError **error)
+                size_t block_bytes, const struct engine_extras *extras, GError **error)
 {
     size_t bytes = desk_bytes(depth, block_bytes);
 
-    if (desk->engine_type == type && desk->depth == depth && desk->block_bytes == block_bytes)
+    if (desk->engine_type == type && desk->depth == depth && desk->block_bytes == block_bytes &&
+        desk->extras == extras)
         return true;
     desk_clear(desk);
     desk->depth = depth;
+    desk->extras = extras;
     desk->block_bytes = block_bytes;
     desk->buffers = memory_map(bytes);
     if (!desk->buffers)
         return refuse(error, "not enough memory for %s of buffers", format_size(bytes).text);
-    if (type->open &&
-        !(desk->engine = type->open(&(struct engine_config){depth, desk->buffers, bytes}, error)))
+    if (type->open && !(desk->engine = type->open(
+                            &(struct engine_config){depth, desk->buffers, bytes, extras}, error)))
         return false;
     desk->engine_type = type;
     desk->slot_count = slots_for(depth);
@@ -58,4 +61,17 @@ bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned dept
     for (unsigned i = 0; i < desk->slot_count; i++)
         desk->slots[i].request.buffer = (char *)desk->buffers + i * stride_of(block_bytes);
     return true;
+}
+
+void desk_sample_zeros(const struct desk *desk, struct counters *counters)
+{
+    for (unsigned i = 0; i < desk->slot_count; i++) {
+        const struct request *request = &desk->slots[i].request;
+
+        if (request->op != OP_READ || request->result < DATA_SECTOR_BYTES)
+            continue;
+        counters_add(counters, COUNTER_BLOCKS_SAMPLED, 1);
+        counters_add(counters, COUNTER_BLOCKS_ZERO,
+                     data_is_zero(request->buffer, (size_t)request->result));
+    }
 }

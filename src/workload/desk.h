@@ -17,6 +17,7 @@ struct desk {
     void *engine;
     unsigned depth;
     size_t block_bytes;
+    const struct engine_extras *extras;
     unsigned slot_count;
     void *buffers;
     struct slot *slots;
@@ -29,5 +30,8 @@ struct desk {
 uint64_t desk_bytes(unsigned depth, uint64_t block_bytes);
 /* Both are for the worker's own thread. */
 bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned depth,
-                size_t block_bytes, GError **error);
+                size_t block_bytes, const struct engine_extras *extras, GError **error);
 void desk_clear(struct desk *desk);
+
+/* Data that we did not write may never have been written at all. The last reads are a sample. */
+void desk_sample_zeros(const struct desk *desk, struct counters *counters);

@@ -48,7 +48,7 @@ static inline void hand_count(struct hand *hand, enum op_kind kind)
 
     hand->mark_ns = now_ns;
     hand->tally.ops[kind]++;
-    hand->tally.latency_ns += ns;
+    hand->tally.latency_ns[kind] += ns;
     histogram_add(hand->tally.latencies.of[kind], ns);
 }
 

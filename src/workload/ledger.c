@@ -4,16 +4,13 @@
 #include "os/machine.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-/* Small enough to stay in the first-level cache between being made and being compared. */
-#define CHUNK_SECTORS 8
 #define MOST_FLIPPED_BITS 64
 
 struct ledger {
     struct stamp origin;
     bool filled;
-    uint32_t *times; /* one for each sector */
+    uint32_t *times; /* one for each sector; NULL if all have the origin's */
 };
 
 /* Some sectors as they were read. */
@@ -49,10 +46,15 @@ void ledger_free(struct ledger *ledger)
     g_free(ledger);
 }
 
+static uint64_t time_of(const struct ledger *ledger, uint64_t sector)
+{
+    return ledger->times ? ledger->times[sector] : ledger->origin.time;
+}
+
 static struct stamp stamp_of(const struct ledger *ledger, uint64_t sector)
 {
     return (struct stamp){ledger->origin.run, ledger->origin.place + sector * DATA_SECTOR_BYTES,
-                          ledger->times[sector]};
+                          time_of(ledger, sector)};
 }
 
 static uint32_t latest(const struct ledger *ledger, uint64_t offset, size_t length)
@@ -90,13 +92,10 @@ static const char *data_at(const struct view *view, uint64_t sector)
 /* The sectors must share one time. */
 static bool matches(const struct view *view, uint64_t sector, size_t count)
 {
-    _Alignas(64) char expected[CHUNK_SECTORS * DATA_SECTOR_BYTES];
     struct stamp stamp = stamp_of(view->ledger, sector);
 
-    if (stamp.time == LEDGER_FILL_TIME && !view->ledger->filled)
-        return true;
-    data_fill(expected, count * DATA_SECTOR_BYTES, stamp);
-    return memcmp(expected, data_at(view, sector), count * DATA_SECTOR_BYTES) == 0;
+    return (stamp.time == LEDGER_FILL_TIME && !view->ledger->filled) ||
+           data_matches(data_at(view, sector), count * DATA_SECTOR_BYTES, stamp);
 }
 
 static unsigned count_flipped_bits(const struct view *view, uint64_t sector, size_t *first_byte)
@@ -118,12 +117,11 @@ static unsigned count_flipped_bits(const struct view *view, uint64_t sector, siz
 /* Whether another sector of the same write did arrive. */
 static bool write_partly_arrived(const struct view *view, uint64_t sector, size_t write_bytes)
 {
-    const uint32_t *times = view->ledger->times;
     uint64_t sectors = MAX(write_bytes / DATA_SECTOR_BYTES, 1);
     uint64_t start = sector - sector % sectors;
 
     for (uint64_t i = MAX(start, view->first); i < MIN(start + sectors, view->end); i++)
-        if (times[i] == times[sector] && matches(view, i, 1))
+        if (time_of(view->ledger, i) == time_of(view->ledger, sector) && matches(view, i, 1))
             return true;
     return false;
 }
@@ -182,8 +180,8 @@ bool ledger_check(const struct ledger *ledger, const void *buffer, uint64_t offs
     for (uint64_t sector = view.first; sector < view.end;) {
         size_t count = 1;
 
-        while (count < CHUNK_SECTORS && sector + count < view.end &&
-               ledger->times[sector + count] == ledger->times[sector])
+        while (sector + count < view.end &&
+               time_of(ledger, sector + count) == time_of(ledger, sector))
             count++;
         if (!matches(&view, sector, count)) {
             while (matches(&view, sector, 1))
@@ -193,4 +191,10 @@ bool ledger_check(const struct ledger *ledger, const void *buffer, uint64_t offs
         sector += count;
     }
     return true;
+}
+
+bool ledger_check_against(struct stamp origin, const void *buffer, uint64_t offset, size_t length,
+                          GError **error)
+{
+    return ledger_check(&(struct ledger){origin, true}, buffer, offset, length, length, error);
 }

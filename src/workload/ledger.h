@@ -25,3 +25,6 @@ bool ledger_has_writes(const struct ledger *ledger, uint64_t offset, size_t leng
 /* `write_bytes` is the size of the latest writes, which tells a torn block from a stale one. */
 bool ledger_check(const struct ledger *ledger, const void *buffer, uint64_t offset, size_t length,
                   size_t write_bytes, GError **error);
+/* The same for one write, to a file whose first sector would carry `origin`. */
+bool ledger_check_against(struct stamp origin, const void *buffer, uint64_t offset, size_t length,
+                          GError **error);

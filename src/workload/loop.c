@@ -7,10 +7,13 @@
 
 #define LONGEST_SLEEP_NS (50 * MILLISECOND)
 
-/*
- * The loop is compiled twice. With `plain` constant and true it only reads, and everything that
- * writes, checks, paces or chains requests folds away.
- */
+/* The loop is compiled once for each of these, so that what one does not need folds away. */
+enum variant {
+    PLAIN,   /* only reads, and neither checks, paces nor chains requests */
+    GENERAL, /* any shape */
+    DEALT,   /* whatever the job's dealer deals */
+};
+
 struct loop {
     const struct course *course;
     struct job *job;
@@ -22,8 +25,10 @@ struct loop {
     unsigned queued;    /* requests in desk->submit */
     uint64_t left;      /* operations that may still start */
     uint64_t now_ns;
-    struct slot *ahead; /* made ready while the queue was full */
-    bool slept;         /* we waited for the next operation to fall due */
+    uint64_t look_up_ns; /* the deadline, or the recorder's next mark */
+    uint64_t held_ns;    /* what the dealer last answered */
+    struct slot *ahead;  /* made ready while the queue was full */
+    bool slept;          /* we waited for the next operation to fall due */
     bool failed;
 };
 
@@ -110,7 +115,7 @@ INLINE uint64_t due_ns(const struct loop *loop, uint64_t later)
  */
 INLINE unsigned batch_limit(const struct loop *loop)
 {
-    if (loop->course->load.cache != CACHE_DIRECT || !loop->course->dataset)
+    if (loop->course->load.cache != CACHE_DIRECT || loop->course->engine->touches_nothing)
         return loop->desk->depth;
     return 2 + loop->in_flight / 16;
 }
@@ -127,6 +132,45 @@ INLINE uint64_t start_of(struct loop *loop, unsigned later, bool plain)
     if (plain || loop->course->load.ops_per_s == 0 || (later == 0 && loop->slept))
         return loop->now_ns;
     return due_ns(loop, later);
+}
+
+INLINE void count_started(struct loop *loop, unsigned count)
+{
+    loop->job->issued += count;
+    loop->queued += count;
+    loop->in_flight += count;
+    loop->left -= count;
+    if (loop->job->recorder)
+        loop->job->tally.depths[MIN(g_bit_storage(loop->in_flight), TRACE_DEPTH_LEVELS) - 1] +=
+            count;
+}
+
+INLINE void start_dealt(struct loop *loop)
+{
+    struct desk *desk = loop->desk;
+    unsigned limit =
+        loop->course->batching.submit ? loop->course->batching.submit : batch_limit(loop);
+    unsigned most = MIN(room_of(loop), limit);
+    unsigned count = 0;
+
+    for (loop->held_ns = 0; count < most; count++) {
+        struct slot *slot = desk->idle[loop->idle - 1];
+
+        loop->held_ns = dealer_next(loop->job->dealer, slot, loop->now_ns, loop->in_flight + count);
+        if (loop->held_ns)
+            break;
+        desk->submit[count] = &slot->request;
+        loop->idle--;
+    }
+    if (count)
+        loop->now_ns = fast_clock_ns(&loop->course->clock);
+    for (unsigned i = 0; i < count; i++)
+        ((struct slot *)desk->submit[i])->started_ns = loop->now_ns;
+    count_started(loop, count);
+    if (loop->held_ns == DEAL_OVER) {
+        loop->window->dealt_out = true;
+        loop->left = 0;
+    }
 }
 
 INLINE void start_operations(struct loop *loop, bool plain)
@@ -153,10 +197,7 @@ INLINE void start_operations(struct loop *loop, bool plain)
             ((struct slot *)submit[i])->started_ns = start_of(loop, i, plain);
         loop->slept = false;
     }
-    loop->job->issued += count;
-    loop->queued += count;
-    loop->in_flight += count;
-    loop->left -= count;
+    count_started(loop, count);
 }
 
 INLINE bool wants_look_ahead(const struct loop *loop, bool plain)
@@ -168,6 +209,12 @@ INLINE bool wants_look_ahead(const struct loop *loop, bool plain)
            course->engine->queues && course->dataset && course->load.ops_per_s == 0;
 }
 
+INLINE uint64_t wait_until(const struct loop *loop, uint64_t until_ns)
+{
+    until_ns = MIN(until_ns, loop->look_up_ns);
+    return CLAMP(until_ns - MIN(until_ns, loop->now_ns), 1, LONGEST_SLEEP_NS);
+}
+
 /* How long to wait for a completion: not at all while there is something better to do. */
 INLINE uint64_t choose_wait(struct loop *loop, bool plain)
 {
@@ -175,11 +222,22 @@ INLINE uint64_t choose_wait(struct loop *loop, bool plain)
         return wants_look_ahead(loop, plain) ? 0 : WAIT_FOREVER;
     if (plain || loop->course->load.ops_per_s == 0 || due_ns(loop, 0) <= loop->now_ns)
         return 0;
-
-    uint64_t until_ns = MIN(due_ns(loop, 0), loop->window->deadline_ns);
-
     loop->slept = true;
-    return CLAMP(until_ns - MIN(until_ns, loop->now_ns), 1, LONGEST_SLEEP_NS);
+    return wait_until(loop, due_ns(loop, 0));
+}
+
+INLINE void choose_dealt_wait(const struct loop *loop, struct batch *batch)
+{
+    const struct batching *batching = &loop->course->batching;
+
+    batch->most = batching->reap_most;
+    if (loop->held_ns && loop->held_ns < DEAL_AFTER_COMPLETION) {
+        batch->wait_ns = wait_until(loop, loop->held_ns);
+    } else if ((loop->held_ns || !room_of(loop)) && loop->in_flight && !batching->spin) {
+        batch->wait_ns = WAIT_FOREVER;
+        batch->least = MIN(batching->reap_least, loop->in_flight);
+        batch->most = batch->most ? MAX(batch->most, batch->least) : 0;
+    }
 }
 
 INLINE void stop_starting(struct loop *loop)
@@ -224,73 +282,112 @@ INLINE bool succeeded(const struct request *request, bool plain)
                                             : request->result == request->length;
 }
 
-INLINE void finish_operations(struct loop *loop, unsigned count, bool plain)
+static bool finish_dealt(struct loop *loop, const struct request *request, uint64_t latency_ns)
+{
+    struct recorder *recorder = loop->job->recorder;
+    GError *mismatch = NULL;
+
+    if (request->op == OP_READ && !dealer_check(loop->job->dealer, request, &mismatch))
+        g_propagate_error(note_failure(loop), mismatch);
+    if (recorder && recorder->tracing.each_request)
+        recorder_add_request(recorder, request, loop->now_ns, latency_ns);
+    return true;
+}
+
+INLINE void finish_operations(struct loop *loop, unsigned count, enum variant variant)
 {
     const struct steering *steering = &loop->course->steering;
     struct tally *tally = &loop->job->tally;
     struct request *const *done = loop->desk->done;
-    uint64_t latency_sum_ns = 0;
-    uint64_t reads = 0;
+    uint64_t plain_latency_ns = 0;
+    uint64_t plain_reads = 0;
 
     for (unsigned i = 0; i < count; i++) {
         struct slot *slot = (struct slot *)done[i];
         uint64_t latency_ns = loop->now_ns - MIN(slot->started_ns, loop->now_ns);
 
-        if (G_UNLIKELY(!succeeded(&slot->request, plain))) {
-            dataset_request_failed(loop->course->dataset, &slot->request, note_failure(loop));
-        } else if (plain) {
+        if (G_UNLIKELY(!succeeded(&slot->request, variant == PLAIN))) {
+            request_failed(&slot->request, note_failure(loop));
+        } else if (variant == PLAIN) {
             histogram_add(tally->latencies.of[OP_READ], latency_ns);
-            reads++;
-        } else if (follow_up(loop, slot)) {
+            plain_latency_ns += latency_ns;
+            plain_reads++;
+        } else if (variant == DEALT ? finish_dealt(loop, &slot->request, latency_ns)
+                                    : follow_up(loop, slot)) {
             histogram_add(tally->latencies.of[slot->kind], latency_ns);
             tally->ops[slot->kind]++;
             tally->bytes[slot->kind] += slot->request.length;
-            if (steering->done)
+            tally->latency_ns[slot->kind] += latency_ns;
+            if (variant == GENERAL && steering->done)
                 steering->done(steering->context, latency_ns);
         } else {
             continue;
         }
-        latency_sum_ns += latency_ns;
         loop->desk->idle[loop->idle++] = slot;
         loop->in_flight--;
     }
-    tally->latency_ns += latency_sum_ns;
-    tally->ops[OP_READ] += reads;
-    tally->bytes[OP_READ] += reads * loop->course->load.block_bytes;
+    tally->latency_ns[OP_READ] += plain_latency_ns;
+    tally->ops[OP_READ] += plain_reads;
+    tally->bytes[OP_READ] += plain_reads * loop->course->load.block_bytes;
 }
 
-INLINE bool must_stop(const struct loop *loop)
+INLINE bool is_called_off(const struct loop *loop)
 {
-    return loop->now_ns >= loop->window->deadline_ns || stop_requested() ||
-           atomic_load_explicit(&loop->window->over, memory_order_relaxed);
+    return stop_requested() || atomic_load_explicit(loop->window->over, memory_order_relaxed);
 }
 
-INLINE bool run(struct loop *loop, bool plain)
+INLINE void plan_to_look_up(struct loop *loop)
+{
+    const struct recorder *recorder = loop->job->recorder;
+
+    loop->look_up_ns = MIN(loop->window->deadline_ns, recorder ? recorder->due_ns : UINT64_MAX);
+}
+
+INLINE void look_up(struct loop *loop)
+{
+    struct recorder *recorder = loop->job->recorder;
+
+    if (recorder && loop->now_ns >= recorder->due_ns)
+        recorder_mark(recorder, &loop->job->tally, loop->now_ns);
+    plan_to_look_up(loop);
+    if (loop->left && (loop->now_ns >= loop->window->deadline_ns || is_called_off(loop)))
+        stop_starting(loop);
+}
+
+INLINE bool run(struct loop *loop, enum variant variant)
 {
     const struct course *course = loop->course;
     struct desk *desk = loop->desk;
+    bool plain = variant == PLAIN;
 
     loop->now_ns = fast_clock_ns(&course->clock);
+    plan_to_look_up(loop);
     while (loop->left || loop->in_flight) {
-        if (!loop->queued && loop->in_flight == desk->depth && wants_look_ahead(loop, plain))
-            loop->ahead = make_ready(loop, plain);
-        start_operations(loop, plain);
-
-        struct batch batch = {desk->submit, loop->queued, desk->done, choose_wait(loop, plain)};
+        struct batch batch = {.submit = desk->submit, .done = desk->done};
         int count = 0;
 
+        if (variant == DEALT) {
+            start_dealt(loop);
+            choose_dealt_wait(loop, &batch);
+        } else {
+            if (!loop->queued && loop->in_flight == desk->depth && wants_look_ahead(loop, plain))
+                loop->ahead = make_ready(loop, plain);
+            start_operations(loop, plain);
+            batch.wait_ns = choose_wait(loop, plain);
+        }
+        batch.count = loop->queued;
         if (plain || loop->in_flight)
             count = course->engine->exchange(desk->engine, &batch);
-        else
+        else if (batch.wait_ns)
             clock_sleep_ns(batch.wait_ns);
         loop->queued = 0;
         loop->now_ns = fast_clock_ns(&course->clock);
         if (G_UNLIKELY(count < 0))
-            return fail(note_failure(loop), "%s: %s failed: %s", course->dataset->target->name,
+            return fail(note_failure(loop), "%s: %s failed: %s", loop->job->files[0].name,
                         course->engine->name, g_strerror(-count));
-        finish_operations(loop, (unsigned)count, plain);
-        if (G_UNLIKELY(must_stop(loop)) && loop->left)
-            stop_starting(loop);
+        finish_operations(loop, (unsigned)count, variant);
+        if (G_UNLIKELY(loop->now_ns >= loop->look_up_ns || is_called_off(loop)))
+            look_up(loop);
     }
     return !loop->failed;
 }
@@ -314,12 +411,11 @@ bool loop_run(const struct course *course, struct job *job, struct desk *desk,
         desk->idle[loop.idle] = &desk->slots[desk->slot_count - 1 - loop.idle];
         desk->idle[loop.idle]->request.result = 0;
     }
-    if (course->load.ops_per_s > 0)
+    if (course->load.ops_per_s > 0 || (job->dealer && job->dealer->paced))
         clock_sharpen_sleeps();
 
-    bool fine = plain ? run(&loop, true) : run(&loop, false);
+    bool fine = job->dealer ? run(&loop, DEALT) : plain ? run(&loop, PLAIN) : run(&loop, GENERAL);
 
-    atomic_store(&window->over, true);
     /* Closing the engine is the only way to be rid of requests that it still holds. */
     if (loop.in_flight)
         desk_clear(desk);

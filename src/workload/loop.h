@@ -3,8 +3,8 @@
 
 #include "os/clock.h"
 #include "workload/dataset.h"
-#include "workload/desk.h"
-#include "workload/pattern.h"
+#include "workload/dealer.h"
+#include "workload/recorder.h"
 
 #include <stdatomic.h>
 
@@ -32,8 +32,9 @@ struct course {
     struct shape shape;
     struct load load;
     struct steering steering;
+    struct batching batching; /* for a job that has a dealer */
     const struct engine_type *engine;
-    struct dataset *dataset; /* NULL for the null engine */
+    struct dataset *dataset; /* NULL for the null engine, and where jobs bring their own files */
     uint64_t file_bytes;
     uint64_t blocks_per_file;
     unsigned file_count;
@@ -46,14 +47,8 @@ struct window {
     uint64_t deadline_ns;
     uint64_t most_ops; /* for each job */
     bool one_pass;     /* end before any job comes to a block again */
-    atomic_bool over;  /* set by the first job that is done, so that all end together */
-};
-
-struct tally {
-    uint64_t ops[OP_KIND_COUNT];
-    uint64_t bytes[OP_KIND_COUNT];
-    uint64_t latency_ns;
-    struct latencies latencies;
+    atomic_bool *over; /* ends it early */
+    bool dealt_out;    /* set if the job's dealer came to the end of its lap */
 };
 
 struct job {
@@ -61,6 +56,8 @@ struct job {
     uint64_t random;
     uint64_t issued; /* in all windows */
     struct io_file files[DATASET_MOST_FILES];
+    struct dealer *dealer;     /* if set, it makes the requests, and the shape does not apply */
+    struct recorder *recorder; /* may be NULL */
     struct tally tally;
     struct pattern pattern;
 };

@@ -16,6 +16,7 @@ struct stream {
     struct course course;
     struct job **jobs;
     struct window window;
+    atomic_bool over;
     double flush_ops;
     bool unsettled;
 };
@@ -139,42 +140,12 @@ static bool run_job(void *context, unsigned worker, GError **error)
 {
     struct stream *stream = context;
 
-    return loop_run(&stream->course, stream->jobs[worker],
-                    stream->site->workshop->desks->pdata[worker], &stream->window, error);
-}
+    bool fine = loop_run(&stream->course, stream->jobs[worker],
+                         stream->site->workshop->desks->pdata[worker], &stream->window, error);
 
-/* Data that we did not write may never have been written at all. The last reads are a sample. */
-static void sample_zeros(const struct desk *desk, struct counters *counters)
-{
-    for (unsigned i = 0; i < desk->slot_count; i++) {
-        const struct request *request = &desk->slots[i].request;
-
-        if (request->op != OP_READ || request->result < DATA_SECTOR_BYTES)
-            continue;
-        counters_add(counters, COUNTER_BLOCKS_SAMPLED, 1);
-        counters_add(counters, COUNTER_BLOCKS_ZERO,
-                     data_is_zero(request->buffer, (size_t)request->result));
-    }
-}
-
-void tally_collect(struct tally *tally, struct reading *reading)
-{
-    struct counters *counters = &reading->counters;
-    const uint64_t *bytes = tally->bytes;
-
-    for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
-        counters_add(counters, COUNTER_OPS, (double)tally->ops[kind]);
-        counters_add(counters, COUNTER_BYTES, (double)bytes[kind]);
-    }
-    counters_add(counters, COUNTER_BYTES_READ, (double)(bytes[OP_READ] + bytes[OP_REWRITE]));
-    counters_add(counters, COUNTER_BYTES_WRITTEN,
-                 (double)(bytes[OP_WRITE] + bytes[OP_REWRITE] + bytes[OP_SYNC]));
-    if (bytes[OP_TRIM])
-        counters_add(counters, COUNTER_BYTES_TRIMMED, (double)bytes[OP_TRIM]);
-    counters_add(counters, COUNTER_LATENCY_NS, (double)tally->latency_ns);
-    latencies_merge(&reading->latencies, &tally->latencies);
-    latencies_clear(&tally->latencies);
-    *tally = (struct tally){0};
+    /* All jobs end together. */
+    atomic_store(&stream->over, true);
+    return fine;
 }
 
 static bool timed_flush(const struct course *course, struct counters *counters, GError **error)
@@ -219,7 +190,8 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     /* A second visit would find the block in the cache, or race the check of the first. */
     window->one_pass = dataset && (course->load.cache == CACHE_BUFFERED ||
                                    (dataset->ledgers[0] && writes(course)));
-    window->over = false;
+    window->over = &stream->over;
+    stream->over = false;
     meter_start(workshop->meter,
                 dataset ? engine_stack(course->engine, dataset->files, dataset->target->stack)
                         : NULL,
@@ -234,7 +206,7 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     for (unsigned i = 0; fine && i < jobs; i++) {
         tally_collect(&stream->jobs[i]->tally, reading);
         if (dataset && !dataset_is_scratch(dataset))
-            sample_zeros(workshop->desks->pdata[i], &reading->counters);
+            desk_sample_zeros(workshop->desks->pdata[i], &reading->counters);
     }
     return fine;
 }

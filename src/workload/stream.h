@@ -17,6 +17,3 @@ const struct course *stream_course(const struct stream *stream);
 bool stream_run(struct stream *stream, struct slice_limit limit, struct reading *reading,
                 GError **error);
 bool stream_settle(struct stream *stream, struct counters *counters, GError **error);
-
-/* Adds the tally to the reading, and empties it. */
-void tally_collect(struct tally *tally, struct reading *reading);

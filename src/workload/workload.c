@@ -1,15 +1,29 @@
 #include "workload/workload.h"
 
+#include "base/list.h"
 #include "base/text.h"
 
 #include <errno.h>
 #include <unistd.h>
 
 const struct workload_type *const workload_types[] = {
-    &workload_read,      &workload_write,    &workload_rewrite, &workload_randread,
-    &workload_randwrite, &workload_rw,       &workload_randrw,  &workload_fsync,
-    &workload_trim,      &workload_overhead, &workload_seek,    &workload_zones,
-    &workload_bonnie,    &workload_postmark, &workload_command, NULL,
+    &workload_read,
+    &workload_write,
+    &workload_rewrite,
+    &workload_randread,
+    &workload_randwrite,
+    &workload_rw,
+    &workload_randrw,
+    &workload_fsync,
+    &workload_trim,
+    &workload_overhead,
+    &workload_seek,
+    &workload_zones,
+    &workload_bonnie,
+    &workload_postmark,
+    &workload_command,
+    &workload_fio,
+    NULL,
 };
 
 const struct workload_type *workload_find(const char *name, GError **error)
@@ -26,9 +40,17 @@ const struct workload_type *workload_find(const char *name, GError **error)
     return NULL;
 }
 
+static bool touches_files(const struct load *load)
+{
+    return !load->engine || !engine_find(load->engine, NULL)->touches_nothing;
+}
+
 bool phase_touches_target(const struct phase_plan *phase)
 {
-    return !phase->load.engine || !engine_find(phase->load.engine, NULL)->touches_nothing;
+    FOR_EACH (const struct stream_plan, stream, phase->streams)
+        if (touches_files(&stream->load))
+            return true;
+    return phase->streams->len == 0 && touches_files(&phase->load);
 }
 
 bool phase_needs_dataset(const struct phase_plan *phase)
@@ -38,10 +60,22 @@ bool phase_needs_dataset(const struct phase_plan *phase)
 
 bool phase_writes(const struct phase_plan *phase)
 {
+    FOR_EACH (const struct stream_plan, stream, phase->streams)
+        if (stream_writes(stream) && touches_files(&stream->load))
+            return true;
     return workload_of(phase)->writes && phase_touches_target(phase);
 }
 
-void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase, json_t *params)
+bool setup_has_streams(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        if (phase->streams->len)
+            return true;
+    return false;
+}
+
+void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase,
+                    const char *part, json_t *params)
 {
     const struct load *load = &phase->load;
     unsigned uses = workload_of(phase)->uses;
@@ -62,6 +96,8 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
         facts_set_number(params, "read_percent", load->read_percent);
     if (load->ops_per_s > 0)
         facts_set_number(params, "rate", load->ops_per_s);
+    if (workload_of(phase)->describe)
+        workload_of(phase)->describe(phase, part, params);
     json_object_update(params, phase->config);
 }
 

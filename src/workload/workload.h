@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/result.h"
+#include "workload/depot.h"
 #include "workload/loop.h"
 #include "workload/workshop.h"
 
@@ -12,6 +13,7 @@ struct site {
     struct dataset *dataset; /* NULL unless the workload needs one */
     const struct setup_plan *setup;
     const struct phase_plan *phase;
+    const struct depot *depot; /* for a phase that has streams */
 };
 
 /* A slice ends at whichever comes first. A whole repeat ignores both. */
@@ -35,9 +37,10 @@ enum {
 };
 
 enum footing {
-    ON_DATASET,   /* filled scratch files, or an existing file or device */
-    ON_DIRECTORY, /* makes files of its own */
-    ON_ANYTHING,  /* only watches the target */
+    ON_DATASET,     /* filled scratch files, or an existing file or device */
+    ON_DIRECTORY,   /* makes files of its own */
+    ON_NAMED_FILES, /* those that its streams name */
+    ON_ANYTHING,    /* only watches the target */
 };
 
 struct workload_type {
@@ -66,6 +69,8 @@ struct workload_type {
     uint64_t (*room_bytes)(const struct setup_plan *setup, const struct phase_plan *phase);
     /* Optional. What one repeat writes to the target, for one that runs whole. */
     uint64_t (*repeat_bytes)(const struct setup_plan *setup, const struct phase_plan *phase);
+    /* Optional. Sets the parameters that `uses` does not cover. */
+    void (*describe)(const struct phase_plan *phase, const char *part, json_t *params);
 };
 
 /* The table, ending in NULL. */
@@ -82,8 +87,10 @@ static inline const struct workload_type *workload_of(const struct phase_plan *p
 bool phase_touches_target(const struct phase_plan *phase);
 bool phase_needs_dataset(const struct phase_plan *phase);
 bool phase_writes(const struct phase_plan *phase);
-/* The parameters that are saved with it. */
-void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase, json_t *params);
+bool setup_has_streams(const struct setup_plan *setup);
+/* The parameters that are saved with it, or with one of its parts. */
+void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase,
+                    const char *part, json_t *params);
 
 /* Writes back a file system, and counts the time and bytes that this took as COUNTER_SETTLE_*. */
 bool settle_filesystem(const struct target *target, struct counters *counters, GError **error);
@@ -91,4 +98,4 @@ bool settle_filesystem(const struct target *target, struct counters *counters, G
 extern const struct workload_type workload_trim, workload_overhead, workload_seek, workload_zones;
 extern const struct workload_type workload_read, workload_write, workload_rewrite,
     workload_randread, workload_randwrite, workload_rw, workload_randrw, workload_fsync,
-    workload_bonnie, workload_postmark, workload_command;
+    workload_bonnie, workload_postmark, workload_command, workload_fio;

@@ -5,6 +5,11 @@
 struct order {
     struct workshop *workshop;
     unsigned jobs;
+    desk_equipper *equip;
+    void *context;
+};
+
+struct desk_shape {
     const struct engine_type *type;
     unsigned depth;
     size_t block_bytes;
@@ -28,16 +33,15 @@ static bool equip_desk(void *context, unsigned worker, GError **error)
     if (!desks->pdata[worker])
         desks->pdata[worker] = g_new0(struct desk, 1);
     if (worker < order->jobs)
-        return desk_equip(desks->pdata[worker], order->type, order->depth, order->block_bytes,
-                          error);
+        return order->equip(order->context, worker, desks->pdata[worker], error);
     desk_clear(desks->pdata[worker]);
     return true;
 }
 
-bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
-                    unsigned depth, size_t block_bytes, GError **error)
+bool workshop_equip_each(struct workshop *workshop, unsigned jobs, desk_equipper *equip,
+                         void *context, GError **error)
 {
-    struct order order = {workshop, jobs, type, depth, block_bytes};
+    struct order order = {workshop, jobs, equip, context};
     unsigned workers = MAX(jobs, workshop->desks->len);
 
     g_ptr_array_set_size(workshop->desks, (int)workers);
@@ -45,6 +49,21 @@ bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engin
         return false;
     g_ptr_array_set_size(workshop->desks, (int)jobs);
     return true;
+}
+
+static bool equip_alike(void *context, unsigned worker, struct desk *desk, GError **error)
+{
+    const struct desk_shape *shape = context;
+
+    (void)worker;
+    return desk_equip(desk, shape->type, shape->depth, shape->block_bytes, NULL, error);
+}
+
+bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
+                    unsigned depth, size_t block_bytes, GError **error)
+{
+    return workshop_equip_each(workshop, jobs, equip_alike,
+                               &(struct desk_shape){type, depth, block_bytes}, error);
 }
 
 void workshop_free(struct workshop *workshop)

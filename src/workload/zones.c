@@ -11,7 +11,7 @@ enum {
     ZONE_COUNT = G_N_ELEMENTS(visiting_order)
 };
 
-struct zone {
+struct band {
     uint64_t blocks_read;
     double timed_blocks; /* in this slice, as is the next */
     double timed_ns;
@@ -19,7 +19,7 @@ struct zone {
 
 struct zones {
     struct steered steered;
-    struct zone zones[ZONE_COUNT];
+    struct band zones[ZONE_COUNT];
     unsigned visit;
     unsigned blocks_in_visit;
     uint64_t visit_ns;
@@ -44,7 +44,7 @@ static void place(void *context, uint64_t *offset, uint32_t *length)
 static void done(void *context, uint64_t latency_ns)
 {
     struct zones *zones = context;
-    struct zone *zone = &zones->zones[visiting_order[zones->visit]];
+    struct band *zone = &zones->zones[visiting_order[zones->visit]];
 
     /* The first block pays for the seek. */
     if (zones->blocks_in_visit++ == 0)
@@ -74,7 +74,7 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     if (!stream_run(zones->steered.stream, limit, outcome_whole(outcome), error))
         return false;
     for (unsigned i = 0; i < ZONE_COUNT; i++) {
-        struct zone *zone = &zones->zones[i];
+        struct band *zone = &zones->zones[i];
 
         reading_add_point(outcome_whole(outcome), (double)first_block(zones, i) * block_bytes,
                           1e9 * zone->timed_blocks * block_bytes / zone->timed_ns);

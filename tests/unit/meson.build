@@ -14,6 +14,7 @@ foreach name, extra : {
   'ata': [],
   'calibration': modelled,
   'data': [],
+  'dealer': [],
   'pattern': [],
   'schedule': modelled,
   'stats': [],

@@ -82,6 +82,11 @@ void file_reserve(int fd, uint64_t offset, uint64_t length)
         (void)fallocate(fd, 0, (off_t)offset, (off_t)length);
 }
 
+void file_allocate(int fd, uint64_t length)
+{
+    (void)fallocate(fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)length);
+}
+
 bool file_set_direct(int fd, bool direct)
 {
     return fcntl(fd, F_SETFL, (fcntl(fd, F_GETFL) & ~O_DIRECT) | (direct ? O_DIRECT : 0)) == 0;

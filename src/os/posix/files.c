@@ -26,6 +26,11 @@ void file_advise_random(int fd, bool random)
     posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
 }
 
+void file_advise(int fd, bool random)
+{
+    posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
+}
+
 int file_open_unlinked(const char *directory)
 {
     g_autofree char *path = g_build_filename(directory, ".ioverdict-XXXXXX", NULL);

@@ -340,3 +340,13 @@ void process_detach(const char *name, const int *keep)
     closefrom(highest + 1);
     (void)!chdir("/");
 }
+
+void process_allow_most_files(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+}

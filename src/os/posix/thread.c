@@ -2,7 +2,9 @@
 
 #include "os/clock.h"
 
+#include <math.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 #define STACK_BYTES (512 * KIB)
 
@@ -34,4 +36,17 @@ double thread_cpu_ns(pthread_t thread)
     if (pthread_getcpuclockid(thread, &clock) == 0)
         clock_gettime(clock, &time);
     return (double)timespec_ns(time);
+}
+
+struct thread_usage thread_usage_read(void)
+{
+#ifdef RUSAGE_THREAD
+    struct rusage usage;
+
+    if (getrusage(RUSAGE_THREAD, &usage) == 0)
+        return (struct thread_usage){timeval_ns(usage.ru_utime), timeval_ns(usage.ru_stime),
+                                     (double)(usage.ru_nvcsw + usage.ru_nivcsw),
+                                     (double)usage.ru_majflt, (double)usage.ru_minflt};
+#endif
+    return (struct thread_usage){NAN, NAN, NAN, NAN, NAN};
 }

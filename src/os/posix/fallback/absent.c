@@ -10,6 +10,7 @@
 #include "os/sampler.h"
 #include "os/scsi.h"
 #include "os/setting.h"
+#include "os/thread.h"
 
 #include <errno.h>
 
@@ -148,4 +149,13 @@ bool setting_write(const char *disk, enum setting setting, const char *value, GE
 char *setting_boot_rule(const char *disk, const char *const values[SETTING_COUNT])
 {
     return NULL;
+}
+
+bool thread_pin(const char *cpus, GError **error)
+{
+    return refuse(error, "cannot keep to CPUs %s: that needs Linux", cpus);
+}
+
+void thread_unpin(void)
+{
 }

@@ -20,6 +20,11 @@ void file_reserve(int fd, uint64_t offset, uint64_t length)
     (void)length;
 }
 
+void file_allocate(int fd, uint64_t length)
+{
+    file_reserve(fd, 0, length);
+}
+
 /* POSIX lacks the flag, and most systems have it. A character device has no cache to go past. */
 bool file_set_direct(int fd, bool direct)
 {

@@ -1,0 +1,481 @@
+#include "workload/player.h"
+
+#include "base/random.h"
+#include "os/machine.h"
+#include "os/signals.h"
+#include "os/thread.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define LONGEST_SLEEP_NS (50 * MILLISECOND)
+/* Of the memory available, for each of a job's lists. */
+#define LIST_SHARE 8
+
+enum act {
+    ACT_WAITING,
+    ACT_RAMPING,
+    ACT_COUNTING,
+    ACT_DONE,
+};
+
+struct player {
+    const struct stream_plan *plan;
+    const GArray *holdings;
+    struct io_file *files;
+    unsigned file_count; /* so far opened */
+    struct engine_extras extras;
+    struct course course;
+    struct job job;
+    struct dealer *dealer;
+    struct recorder recorder;
+    bool endless;
+    bool plain; /* simple enough for the loop to place its requests by itself */
+
+    enum act act;
+    uint64_t own_ns;
+    uint64_t counts_from_ns;
+    unsigned laps;
+    uint64_t plain_ops_left;
+    struct tally ramp;
+    struct counters own; /* of its thread, while it counts */
+};
+
+static const struct holding *holding_at(const struct player *player, unsigned index)
+{
+    return &g_array_index(player->holdings, struct holding, index);
+}
+
+static uint64_t end_of(const struct holding *holding)
+{
+    return holding->file->base + holding->start + holding->bytes;
+}
+
+static bool map_file(const struct player *player, struct io_file *file, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+    size_t bytes = end_of(holding_at(player, file->number));
+    void *mapping = mmap(NULL, bytes, PROT_READ | (stream_writes(plan) ? PROT_WRITE : 0),
+                         MAP_SHARED, file->fd, 0);
+
+    if (mapping == MAP_FAILED)
+        return refuse(error, "cannot map %s: %s", file->name, g_strerror(errno));
+    file->mapping = mapping;
+    if (!plan->gives_no_advice)
+        madvise(mapping, bytes, stream_is_random(plan) ? MADV_RANDOM : MADV_SEQUENTIAL);
+    return true;
+}
+
+static bool open_files(struct player *player, const struct depot *depot, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+
+    while (player->file_count < player->holdings->len) {
+        const struct holding *holding = holding_at(player, player->file_count);
+        struct io_file *file = &player->files[player->file_count];
+
+        *file = (struct io_file){
+            .fd = -1, .number = player->file_count++, .syncs_data_only = plan->syncing.data_only};
+        if (!holding->file)
+            continue;
+        file->name = holding->file->file.name;
+        file->fd = depot_open(depot, plan, holding, error);
+        if (file->fd < 0 || (player->course.engine->maps && !map_file(player, file, error)))
+            return false;
+        if (!plan->gives_no_advice)
+            file_advise(file->fd, stream_is_random(plan));
+    }
+    return true;
+}
+
+static bool is_plain(const struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+    const struct batching *batching = &plan->batching;
+    enum walk walk = walk_of(plan, DIRECTION_READ);
+
+    return !stream_writes(plan) && player->file_count == 1 && !stream_is_paced(plan) &&
+           stream_least_bytes(plan) == stream_most_bytes(plan) &&
+           (walk == WALK_SHUFFLED || (walk == WALK_IN_ORDER && !plan->placing.gap_bytes)) &&
+           player->dealer->files[0].start % stream_least_bytes(plan) == 0 &&
+           !plan->payload.checking && !plan->tracing.each_request &&
+           !(batching->submit || batching->reap_least || batching->reap_most || batching->spin);
+}
+
+static bool drops_cache_each_pass(const struct stream_plan *plan)
+{
+    return !plan->keeps_cache && plan->load.cache != CACHE_DIRECT &&
+           !engine_find(plan->load.engine, NULL)->touches_nothing;
+}
+
+static struct lap whole_lap(const struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+    const struct timing *timing = &plan->timing;
+    struct lap lap = {timing->lap_bytes, timing->lap_ops ? timing->lap_ops : UINT64_MAX,
+                      timing->lap_bytes > 0};
+    uint64_t unit = stream_least_bytes(plan);
+
+    for (unsigned i = 0; !timing->lap_bytes && i < player->holdings->len; i++)
+        lap.bytes += holding_at(player, i)->bytes / unit * unit;
+    if (!timing->lap_bytes && plan->filing.size.bytes)
+        lap.bytes = MIN(lap.bytes, plan->filing.size.bytes);
+    if (timing->by_time && !(plan->payload.checking == CHECK_NOW && stream_writes(plan)))
+        return (struct lap){UINT64_MAX, UINT64_MAX, !drops_cache_each_pass(plan)};
+    return lap;
+}
+
+static bool check_lists(struct player *player, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+    uint64_t needed = dealer_memory_bytes(plan, whole_lap(player));
+    uint64_t room = needed || plan->tracing.each_request
+                        ? MIN(memory_available_bytes() / LIST_SHARE, UINT32_MAX)
+                        : 0;
+
+    player->recorder.most_requests = room / sizeof(struct trace_entry);
+    return needed <= room || refuse(error,
+                                    "job '%s' would need %s of memory to keep track of what it is "
+                                    "to verify; give a smaller size or larger blocks",
+                                    plan->name, format_size(needed).text);
+}
+
+static void evict(const struct player *player)
+{
+    for (unsigned i = 0; i < player->file_count; i++) {
+        const struct io_file *file = &player->files[i];
+
+        /* Mapped pages cannot be evicted. */
+        if (file->mapping)
+            madvise(file->mapping, end_of(holding_at(player, i)), MADV_DONTNEED);
+        if (file->fd >= 0)
+            file_evict(file->fd);
+    }
+}
+
+static bool set_up(struct player *player, const struct site *site, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+    uint64_t *random = &site->workshop->random;
+    /* Set-ups that kept in step on one file would find each other's blocks in the disk's cache. */
+    uint64_t seed = plan->seed && site->setup->files_as_named ? plan->seed : random_next(random);
+
+    if (!open_files(player, site->depot, error) ||
+        !(player->dealer = dealer_new(plan, player->holdings, player->files, &seed, error)))
+        return false;
+    player->dealer->data_random = random_next(random);
+    player->dealer->stamp.run = random_next(random);
+    player->plain = is_plain(player);
+    player->job.random = random_next(&seed);
+    player->job.files[0] = player->files[0];
+    player->job.dealer = player->plain ? NULL : player->dealer;
+    player->extras = (struct engine_extras){plan->ring, player->files, player->file_count};
+    if (!plan->keeps_cache)
+        evict(player);
+    return check_lists(player, error);
+}
+
+struct player *player_new(const struct site *site, const struct stream_plan *plan, bool endless,
+                          bool shares_files, GError **error)
+{
+    struct player *player = g_new0(struct player, 1);
+
+    player->plan = plan;
+    player->holdings = file_plan_holdings(site->depot->plan, plan);
+    player->files = g_new(struct io_file, player->holdings->len);
+    player->endless = endless;
+    player->own = counters_unknown();
+    player->recorder.tracing = plan->tracing;
+    player->course = (struct course){
+        .load = {.cache = plan->load.cache, .block_bytes = stream_most_bytes(plan), .jobs = 1},
+        .batching = plan->batching,
+        .engine = engine_find(plan->load.engine, NULL),
+        .file_count = 1,
+        .clock = site->workshop->clock,
+    };
+    if (set_up(player, site, error)) {
+        player->dealer->shares_files = shares_files;
+        return player;
+    }
+    player_free(player);
+    return NULL;
+}
+
+void player_free(struct player *player)
+{
+    for (unsigned i = 0; i < player->file_count; i++) {
+        if (player->files[i].mapping)
+            munmap(player->files[i].mapping, end_of(holding_at(player, i)));
+        if (player->files[i].fd >= 0)
+            close(player->files[i].fd);
+    }
+    g_clear_pointer(&player->dealer, dealer_free);
+    g_clear_pointer(&player->recorder.trace, trace_unref);
+    tally_clear(&player->job.tally);
+    tally_clear(&player->ramp);
+    g_free(player->files);
+    g_free(player);
+}
+
+uint64_t player_lead_ns(const struct stream_plan *plan)
+{
+    return plan->timing.delay_ns + plan->timing.ramp_ns;
+}
+
+static void prepare_tally(struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+    struct latencies *latencies = &player->job.tally.latencies;
+
+    if (stream_reads(plan) || plan->payload.checking == CHECK_NOW)
+        latencies_for(latencies, OP_READ);
+    if (stream_writes(plan))
+        latencies_for(latencies, plan->trims ? OP_TRIM : OP_WRITE);
+    if (plan->syncing.every_writes)
+        latencies_for(latencies, OP_SYNC);
+}
+
+static bool has_ring_options(const struct ring_options *ring)
+{
+    return ring->poll_device || ring->submit_thread || ring->register_files || ring->async_every;
+}
+
+bool player_equip(struct player *player, struct desk *desk, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+    const struct engine_type *engine = player->course.engine;
+
+    prepare_tally(player);
+    if (!desk_equip(desk, engine, engine->queues ? MAX(plan->load.depth, 1) : 1,
+                    stream_most_bytes(plan), has_ring_options(&plan->ring) ? &player->extras : NULL,
+                    error))
+        return false;
+    if (stream_writes(plan))
+        payload_prepare(&plan->payload, desk, &player->dealer->data_random);
+    return true;
+}
+
+bool player_flush(const struct player *player, GError **error)
+{
+    for (unsigned i = 0; i < player->file_count && stream_writes(player->plan); i++)
+        if (player->files[i].fd >= 0 && fsync(player->files[i].fd) != 0)
+            return fail(error, "%s: writing back failed: %s", player->files[i].name,
+                        g_strerror(errno));
+    return true;
+}
+
+static uint64_t own_now_ns(const struct player *player)
+{
+    return fast_clock_ns(&player->course.clock) - player->dealer->clock_ns;
+}
+
+static void start_lap(struct player *player, bool carries_on)
+{
+    struct lap lap = whole_lap(player);
+
+    dealer_start_lap(player->dealer, lap, own_now_ns(player), carries_on);
+    if (!player->plain)
+        return;
+
+    uint64_t unit = player->course.load.block_bytes;
+    uint64_t blocks = holding_at(player, 0)->bytes / unit;
+    uint64_t ops = MIN(lap.ops, lap.bytes / unit + (lap.bytes % unit > 0));
+
+    if (!carries_on)
+        pattern_init(&player->job.pattern, player->dealer->files[0].start / unit, blocks,
+                     stream_is_random(player->plan), random_next(&player->job.random));
+    player->plain_ops_left =
+        lap.goes_round ? ops : MIN(ops, pattern_left_in_pass(&player->job.pattern));
+}
+
+/* `ended` says whether it ran out of requests before it ran out of time. */
+static bool run_requests(struct player *player, struct desk *desk, struct cue cue, bool *ended,
+                         GError **error)
+{
+    uint64_t clock_ns = player->dealer->clock_ns;
+    uint64_t issued = player->job.issued;
+    struct window window = {
+        .deadline_ns = cue.until_ns == UINT64_MAX ? UINT64_MAX : cue.until_ns + clock_ns,
+        .most_ops = player->plain ? player->plain_ops_left : UINT64_MAX,
+        .over = cue.over,
+    };
+    bool fine = loop_run(&player->course, &player->job, desk, &window, error);
+
+    player->plain_ops_left -= player->job.issued - issued;
+    *ended = player->plain ? player->plain_ops_left == 0 : window.dealt_out;
+    return fine;
+}
+
+/* What was written is checked even if the time is up. */
+static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+    bool ended;
+
+    if (plan->syncing.at_end && (is_last || !plan->timing.by_time) && !player_flush(player, error))
+        return false;
+    if (stop_requested() || !dealer_start_reading_back(player->dealer))
+        return true;
+    if (!player_flush(player, error))
+        return false;
+    evict(player);
+    return run_requests(player, desk, (struct cue){UINT64_MAX, &(atomic_bool){false}}, &ended,
+                        error);
+}
+
+static bool is_called_off(struct cue cue)
+{
+    return stop_requested() || atomic_load(cue.over);
+}
+
+/* Returns when the time is up, or with `done` set when the laps are. */
+static bool run_laps(struct player *player, struct desk *desk, struct cue cue, bool *done,
+                     GError **error)
+{
+    const struct timing *timing = &player->plan->timing;
+    bool ended = true;
+
+    while (ended && own_now_ns(player) < cue.until_ns && !is_called_off(cue)) {
+        if (!run_requests(player, desk, cue, &ended, error))
+            return false;
+        if (!ended)
+            break;
+        *done = player->act == ACT_COUNTING && !timing->by_time && ++player->laps >= timing->laps;
+        if (*done)
+            break;
+        if (!end_lap(player, desk, false, error))
+            return false;
+        if (drops_cache_each_pass(player->plan))
+            evict(player);
+        start_lap(player, false);
+    }
+    return true;
+}
+
+static void wait_for_start(struct player *player, struct cue cue)
+{
+    uint64_t until_ns = MIN(cue.until_ns, player->plan->timing.delay_ns);
+
+    for (uint64_t now_ns; (now_ns = own_now_ns(player)) < until_ns && !is_called_off(cue);)
+        clock_sleep_ns(MIN(until_ns - now_ns, LONGEST_SLEEP_NS));
+    if (cue.until_ns <= player->plan->timing.delay_ns)
+        return;
+    player->act = ACT_RAMPING;
+    pace_start(&player->dealer->pace, player->plan, own_now_ns(player), player->job.random);
+    start_lap(player, false);
+}
+
+static void start_counting(struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+
+    player->act = ACT_COUNTING;
+    if (plan->timing.ramp_ns) {
+        player->ramp = player->job.tally;
+        player->job.tally = (struct tally){0};
+        prepare_tally(player);
+        start_lap(player, plan->timing.by_time && !plan->payload.checking);
+    }
+    if (plan->tracing.interval_ns || plan->tracing.each_request) {
+        player->recorder.trace = trace_new();
+        player->job.recorder = &player->recorder;
+        recorder_start(&player->recorder, fast_clock_ns(&player->course.clock));
+    }
+    player->counts_from_ns = own_now_ns(player);
+    pace_start(&player->dealer->pace, plan, player->counts_from_ns, player->job.random);
+}
+
+static void add_own_figures(struct player *player, uint64_t since_ns, struct thread_usage before)
+{
+    struct thread_usage after = thread_usage_read();
+    struct counters *own = &player->own;
+
+    counters_add(own, COUNTER_SECONDS, (double)(own_now_ns(player) - since_ns) / 1e9);
+    counters_add(own, COUNTER_USER_CPU_NS, after.user_ns - before.user_ns);
+    counters_add(own, COUNTER_SYSTEM_CPU_NS, after.system_ns - before.system_ns);
+    counters_add(own, COUNTER_CONTEXT_SWITCHES, after.context_switches - before.context_switches);
+    own->of[COUNTER_PROCESS_CPU_NS] = own->of[COUNTER_USER_CPU_NS] + own->of[COUNTER_SYSTEM_CPU_NS];
+    if (player->recorder.trace) {
+        player->recorder.trace->major_faults = after.major_faults - before.major_faults;
+        player->recorder.trace->minor_faults = after.minor_faults - before.minor_faults;
+    }
+}
+
+static bool count(struct player *player, struct desk *desk, struct cue cue, GError **error)
+{
+    const struct timing *timing = &player->plan->timing;
+    struct thread_usage before = thread_usage_read();
+    uint64_t since_ns = own_now_ns(player);
+    bool done = false;
+
+    if (timing->run_ns && !player->endless)
+        cue.until_ns = player->counts_from_ns + timing->run_ns;
+
+    bool fine = run_laps(player, desk, cue, &done, error);
+
+    if (fine && timing->ends_all && !player->endless)
+        atomic_store(cue.over, true);
+    fine = fine && end_lap(player, desk, true, error);
+    add_own_figures(player, since_ns, before);
+    if (!player->endless)
+        player->act = ACT_DONE;
+    return fine;
+}
+
+static bool play(struct player *player, struct desk *desk, struct cue cue, GError **error)
+{
+    uint64_t lead_ns = player_lead_ns(player->plan);
+    bool done = false;
+
+    if (player->act == ACT_WAITING)
+        wait_for_start(player, cue);
+    if (player->act == ACT_RAMPING &&
+        !run_laps(player, desk, (struct cue){MIN(cue.until_ns, lead_ns), cue.over}, &done, error))
+        return false;
+    if (player->act == ACT_RAMPING && cue.until_ns > lead_ns && !is_called_off(cue))
+        start_counting(player);
+    return player->act != ACT_COUNTING || count(player, desk, cue, error);
+}
+
+bool player_play(struct player *player, struct desk *desk, struct cue cue, GError **error)
+{
+    const char *cpus = player->plan->cpus;
+    bool fine = !cpus || thread_pin(cpus, error);
+
+    player->dealer->clock_ns = fast_clock_ns(&player->course.clock) - player->own_ns;
+    fine = fine && play(player, desk, cue, error);
+    player->own_ns = cue.until_ns;
+    if (cpus)
+        thread_unpin();
+    if (!fine) {
+        atomic_store(cue.over, true);
+        g_prefix_error(error, "job '%s': ", player->plan->name);
+    }
+    return fine;
+}
+
+/* Streams of one part run side by side, so its time is the longest of theirs. */
+static void add_to_part(struct player *player, struct reading *part)
+{
+    double seconds = fmax(part->counters.of[COUNTER_SECONDS], player->own.of[COUNTER_SECONDS]);
+
+    counters_merge(&part->counters, &player->own);
+    part->counters.of[COUNTER_SECONDS] = seconds;
+    tally_add_to(&player->job.tally, part);
+    if (!player->recorder.trace || part->trace)
+        return;
+    part->trace = g_rc_box_acquire(player->recorder.trace);
+    memcpy(part->trace->depths, player->job.tally.depths, sizeof part->trace->depths);
+}
+
+void player_collect(struct player *player, struct reading *whole, struct reading *part)
+{
+    if (part && player->act >= ACT_COUNTING)
+        add_to_part(player, part);
+    tally_collect(&player->ramp, whole);
+    tally_collect(&player->job.tally, whole);
+    prepare_tally(player);
+    player->own = counters_unknown();
+}
