@@ -1,4 +1,5 @@
 """Fixtures for the command-line tests. They touch only their own files and loop devices."""
+import collections
 import contextlib
 import os
 import pathlib
@@ -31,6 +32,14 @@ def pytest_collection_modifyitems(config, items):
 
     config.hook.pytest_deselected(items=[item for item in items if not suits(item)])
     items[:] = filter(suits, items)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Counts what the tests recorded with `record_property`."""
+    reports = terminalreporter.stats.get("passed", [])
+    counts = collections.Counter(tuple(pair) for test in reports for pair in test.user_properties)
+    for (subject, outcome), count in counts.most_common():
+        terminalreporter.write_line(f"{subject}: {count:3} {outcome}")
 
 
 def shell(*words, **options):
