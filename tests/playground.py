@@ -11,7 +11,13 @@ import subprocess
 from conftest import OPTIMISED, shell
 
 DISK = re.compile(r"/dev/(?!(?:null|zero|u?random|stdin)\b)[\w/.-]+")
-BORROWED = {"/usr": "ro", "/etc": "ro", "/proc": "ro", "/sys": "ro", "/sys/devices/virtual/block": "rw"}
+BORROWED = {
+    "/usr": "ro",
+    "/etc": "ro",
+    "/proc": "ro",
+    "/sys": "ro",
+    "/sys/devices/virtual/block": "rw",
+}
 # Nothing else is on the PATH, so no page can restart the machine.
 PROGRAMS = (
     "cat cp mkdir mkfs mkfs.ext4 mkfs.xfs mount mountpoint rm sh sleep sync umount wipefs make"

@@ -1,5 +1,6 @@
 """Runs the commands of every page and of --help, or checks them as far as they can be here."""
 import functools
+import os
 import re
 import shlex
 
@@ -179,3 +180,11 @@ def test_links_lead_somewhere_and_the_readme_leads_to_every_page():
                 anchor,
             )
         assert page == "README.md" or f"]({page})" in text_of("README.md")
+
+
+def test_the_playground_has_no_way_to_the_machines_disks(ground):
+    for folder in "/usr", "/etc", "/sys/block", "/proc/sys":
+        assert os.statvfs(ground.path(folder)).f_flag & os.ST_RDONLY
+    assert ground.run("echo /dev/sda")[1].startswith("/dev/loop")
+    disks = [path.name for path in ground.path("/dev").iterdir() if path.is_block_device()]
+    assert len(disks) == 2 and all(name.startswith("loop") for name in disks)
