@@ -1,14 +1,17 @@
 """The result file's schema. `tool.json` holds every result in the other tests to it as well."""
 import copy
 import json
+import signal
 
 import pytest
-from conftest import ROOT
+from ata_sector import PARALLEL, sector_of, words_of
+from conftest import ROOT, phase_of, wait_for
 from fastjsonschema import JsonSchemaValueException
 from schema import parse_result
 
 SAVED = (ROOT / "tests" / "fixtures" / "format-1.json").read_text()
 PHASE = "setups.0.phases.0"
+SHORT = ["--size", "1m", "--time", "10ms"]
 GONE = object()
 
 
@@ -98,3 +101,27 @@ def test_a_mistake_is_rejected(example, path, value):
 def test_the_example_in_the_docs_is_valid():
     page = (ROOT / "docs" / "result-file.md").read_text()
     assert parse_result(page.split("```json\n")[1].split("```")[0])["findings"]
+
+
+@pytest.mark.linux
+def test_results_that_measure_nothing_are_valid(tool, disks):
+    loop = disks.loop()
+    assert tool.json("run", "--dry-run")["run"]["dry_run"]
+    assert tool.json("info", loop)["setups"][0]["facts"]["driver"] == "loop"
+    assert tool.json("set", loop, "read-ahead-kb=24")["run"]["changes"][0]["new"] in (24, "24")
+    assert tool.json("show", "-", stdin=words_of(sector_of(PARALLEL)))["run"]["about"] == "identify"
+
+
+def test_sweeps_and_saved_runs_are_valid(tool):
+    sweep = tool.json("run", "-w", "read", "--vary", "bs=4k,8k,16k", *SHORT)
+    assert sweep["knees"] and phase_of(sweep, "read")["slices"]
+    for side in "old/", "new/", "old/", "new/":
+        tool("run", "-w", "read", *SHORT, "-o", side)
+    assert "welch" in tool.json("compare", "old", "new")["comparisons"][0]
+
+
+def test_an_interrupted_result_is_valid(tool, tmp_path):
+    with tool.start("run", "--command", "echo >>ran", "--runs", "99999", "--json") as process:
+        wait_for(lambda: (tmp_path / "ran").exists() and (tmp_path / "ran").stat().st_size > 3)
+        process.send_signal(signal.SIGTERM)
+        assert parse_result(process.communicate()[0])["partial"]
