@@ -4,13 +4,14 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import classics, harness, requests, verdicts, workloads
+from . import classics, harness, reports, requests, verdicts, workloads
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
     **verdicts.BENCHMARKS,
     **classics.BENCHMARKS,
     **workloads.BENCHMARKS,
+    **reports.BENCHMARKS,
 }
 
 

@@ -141,10 +141,11 @@ static void draw_pair(const struct report *report, const struct phase *like,
     graph.widest_ns =
         fmax(root->ns[BEFORE] / graph.work[BEFORE], root->ns[AFTER] / graph.work[AFTER]);
     if (other)
-        document_add(report->document, BLOCK_PARAGRAPH,
-                     "The commonest stacks of %s, callers on top, on one scale. Orange takes more "
-                     "CPU on %s than on %s, and blue less; grey differs by no more than chance.",
-                     like->name, other->name, report->baseline->name);
+        document_add(
+            report->document, BLOCK_PARAGRAPH,
+            "The commonest stacks of %s, callers on top, on one scale. Orange takes more "
+            "CPU on %s than on %s, and hatched blue less; grey differs by no more than chance.",
+            like->name, other->name, report->baseline->name);
     for (int side = other ? AFTER : BEFORE; side >= 0 && isfinite(graph.widest_ns); side--)
         draw(report, &graph, side, root, title);
     frame_free(root);
