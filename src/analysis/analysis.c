@@ -86,6 +86,7 @@ void analyse(struct result *result)
     add_cliffs(result);
     add_comparisons(result);
     add_knees(result);
+    add_driver_costs(result);
     add_time_splits(result);
     add_profile_changes(result);
     add_findings(result);

@@ -10,6 +10,7 @@ void analyse(struct result *result);
 void add_cliffs(struct result *result);
 void add_comparisons(struct result *result);
 void add_knees(struct result *result);
+void add_driver_costs(struct result *result);
 void add_time_splits(struct result *result);
 void add_profile_changes(struct result *result);
 /* The notes. */

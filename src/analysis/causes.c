@@ -118,6 +118,29 @@ static void credit_experiment(const struct gap *gap, GPtrArray *found)
     }
 }
 
+/* What is specific, such as a mode or a scheduler, stays as the likely reason for it. */
+static void credit_driver(const struct gap *gap, GPtrArray *found)
+{
+    bool own_is_faster = phase_has_own_driver(gap->fast.phase);
+
+    if (own_is_faster == phase_has_own_driver(gap->slow.phase) ||
+        !was_switched_alone(gap, "driver"))
+        return;
+    for (guint i = found->len; i-- > 0;) {
+        const char *id = ((struct finding *)found->pdata[i])->id;
+
+        if (text_equal(id, cause_command_overhead.id) || text_equal(id, cause_cpu_cost.id))
+            g_ptr_array_remove_index(found, i);
+    }
+
+    struct finding *finding = finding_for(gap, "driver", FINDING_PROVEN);
+
+    finding->share = 1;
+    finding_set_text(finding, "It is the driver, not the disk: the same disk is faster under %s.",
+                     own_is_faster ? "our own" : "the kernel's");
+    g_ptr_array_insert(found, 0, finding);
+}
+
 struct finding *unexplained_for(const struct gap *gap)
 {
     struct finding *finding = finding_for(gap, "unexplained", FINDING_NOTE);
@@ -160,6 +183,7 @@ static void explain(struct result *result, const struct gap *gap, bool condition
     if (gap_ratio(gap) > 1) {
         add_likely(gap, found);
         credit_experiment(gap, found);
+        credit_driver(gap, found);
     }
     if (found->len == 0)
         g_ptr_array_add(found, unexplained_for(gap));

@@ -20,7 +20,7 @@ static bool uses_pio(const struct side *side)
     if (side_param_is(side, "engine", "ata-dma") || side_param_is(side, "engine", "ata-ncq"))
         return false;
     return side_param_is(side, "engine", "ata-pio") || side_param_is(side, "engine", "ata-multi") ||
-           ata_mode_rank(facts_text(side->setup->facts, "ata.mode")) < ata_mode_rank("MWDMA0");
+           ata_mode_is_pio(facts_text(side->setup->facts, "ata.mode"));
 }
 
 static bool transfer_mode(const struct gap *gap, struct finding *finding)

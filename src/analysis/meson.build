@@ -7,6 +7,7 @@ sources += files(
   'cliff.c',
   'combine.c',
   'comparisons.c',
+  'driver_cost.c',
   'flaws.c',
   'gap.c',
   'gate.c',

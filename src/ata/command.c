@@ -1,5 +1,7 @@
 #include "ata/command.h"
 
+#include "ata/mode.h"
+
 enum {
     DEVICE_LBA = 0x40,
     /* A count of 0 stands for the largest, but some bridges take it for none. */
@@ -8,6 +10,7 @@ enum {
     MOST_SECTORS_48 = 32768,
     SMART_READ_DATA = 0xd0,
     SMART_KEY = 0xc24f00,
+    LOG_QUEUE_ERRORS = 0x10,
 };
 
 /* The last 28-bit address is reserved, and some disks fail on it. */
@@ -83,4 +86,42 @@ struct ata_command ata_check_power(void)
 {
     return (struct ata_command){"CHECK POWER MODE", ATA_NO_DATA, .opcode = 0xe5,
                                 .wants_registers = true};
+}
+
+struct ata_command ata_read_queue_errors(void)
+{
+    return (struct ata_command){"READ LOG EXT",
+                                ATA_PIO,
+                                .extended = true,
+                                .opcode = 0x2f,
+                                .count = 1,
+                                .lba = LOG_QUEUE_ERRORS,
+                                .data_bytes = IDENTIFY_BYTES};
+}
+
+static struct ata_command set_features(const char *name, uint8_t feature, uint8_t value)
+{
+    return (struct ata_command){name, ATA_NO_DATA, .opcode = 0xef, .features = feature,
+                                .count = value};
+}
+
+struct ata_command ata_set_write_cache(bool enabled)
+{
+    return set_features("SET FEATURES (write cache)", enabled ? 0x02 : 0x82, 0);
+}
+
+struct ata_command ata_set_look_ahead(bool enabled)
+{
+    return set_features("SET FEATURES (look-ahead)", enabled ? 0xaa : 0x55, 0);
+}
+
+struct ata_command ata_set_mode(const char *mode)
+{
+    return set_features("SET FEATURES (transfer mode)", 0x03, ata_mode_code(mode));
+}
+
+struct ata_command ata_set_multiple(unsigned sectors)
+{
+    return (struct ata_command){"SET MULTIPLE MODE", ATA_NO_DATA, .opcode = 0xc6,
+                                .count = (uint16_t)sectors};
 }

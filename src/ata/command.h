@@ -41,3 +41,10 @@ struct ata_command ata_identify(void);
 struct ata_command ata_smart_read(void);
 /* Leaves a sleeping disk asleep. The count register then says whether it is. */
 struct ata_command ata_check_power(void);
+/* The log that names the queued command which failed. */
+struct ata_command ata_read_queue_errors(void);
+struct ata_command ata_set_write_cache(bool enabled);
+struct ata_command ata_set_look_ahead(bool enabled);
+/* `mode` is a name that ata/mode.h knows. */
+struct ata_command ata_set_mode(const char *mode);
+struct ata_command ata_set_multiple(unsigned sectors);

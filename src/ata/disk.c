@@ -1,6 +1,7 @@
 #include "ata/disk.h"
 
 #include "os/filesystem.h"
+#include "os/machine.h"
 #include "os/scsi.h"
 
 #include <errno.h>
@@ -9,14 +10,20 @@
 struct ata_answer ata_disk_execute(const struct ata_disk *disk, struct ata_command command,
                                    void *data)
 {
-    struct ata_task task = {command, disk->port, data, {ATA_NOT_SENT, ENOMEM}};
-    void *queue = disk->transport->open(1, data, command.data_bytes, NULL);
+    /* A controller that is given memory gets whole pages, so they hold nothing else. */
+    size_t bytes = command.data_bytes;
+    void *pages = bytes ? memory_map(bytes) : NULL;
+    struct ata_task task = {command, disk->port, pages, {ATA_NOT_SENT, ENOMEM}};
+    void *queue = pages || !bytes ? disk->transport->open(disk->port, 1, pages, bytes, NULL) : NULL;
 
     if (queue) {
         disk->transport->submit(queue, &task);
         disk->transport->reap(queue, UINT64_MAX);
         disk->transport->close(queue);
     }
+    if (pages)
+        memcpy(data, pages, bytes);
+    memory_unmap(pages, bytes);
     return task.answer;
 }
 
@@ -88,7 +95,7 @@ struct ata_disk *ata_disk_open(int fd, GError **error)
 void ata_disk_close(struct ata_disk *disk)
 {
     /* The kernel did not see our writes, so what it has cached since the start may be stale. */
-    if (disk->writable)
+    if (disk->writable && disk->fd >= 0)
         file_evict(disk->fd);
     block_stack_free(disk->stack);
     g_free(disk->failure);
@@ -109,19 +116,32 @@ static bool try_a_read(const struct ata_disk *disk, enum ata_protocol protocol, 
     return answer.outcome != ATA_REFUSED || refuse_command(&command, &answer, error);
 }
 
-bool ata_disk_check_protocol(const struct ata_disk *disk, enum ata_protocol protocol,
-                             GError **error)
+bool ata_check_protocol(const struct ata_identity *identity, enum ata_protocol protocol,
+                        GError **error)
 {
-    const struct ata_identity *identity = &disk->identity;
     unsigned multi = identity->multi_count;
 
     if (protocol == ATA_MULTI && (!multi || (multi & (multi - 1))))
         return refuse(error, "its multi-sector count is %u; 'hdparm -m' sets one", multi);
     if (protocol == ATA_DMA && !identity->dma)
         return refuse(error, "the disk has no DMA");
-    if (protocol == ATA_NCQ && !identity->ncq_depth)
-        return refuse(error, "the disk has no NCQ");
-    return try_a_read(disk, protocol, error);
+    return protocol != ATA_NCQ || identity->ncq_depth || refuse(error, "the disk has no NCQ");
+}
+
+bool ata_disk_check_protocol(const struct ata_disk *disk, enum ata_protocol protocol,
+                             GError **error)
+{
+    return ata_check_protocol(&disk->identity, protocol, error) &&
+           try_a_read(disk, protocol, error);
+}
+
+static uint32_t most_sectors_of(const struct ata_disk *disk, enum ata_protocol protocol)
+{
+    if (disk->short_pio && protocol == ATA_PIO)
+        return 1;
+    if (disk->short_pio && protocol == ATA_MULTI)
+        return MIN(disk->identity.multi_count, disk->most_sectors);
+    return disk->most_sectors;
 }
 
 int ata_disk_transfer(const struct ata_disk *disk, enum ata_protocol protocol, bool writes,
@@ -138,7 +158,7 @@ int ata_disk_transfer(const struct ata_disk *disk, enum ata_protocol protocol, b
     if (first > disk->sectors || count > disk->sectors - first)
         return ERANGE;
     *command = ata_transfer(&disk->identity, protocol, writes, disk->first_sector + first,
-                            MIN(count, disk->most_sectors));
+                            MIN(count, most_sectors_of(disk, protocol)));
     return 0;
 }
 

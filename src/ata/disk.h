@@ -7,7 +7,7 @@
 struct ata_disk {
     const struct ata_transport *transport;
     void *port;
-    int fd;
+    int fd; /* -1 under our own driver */
     uint8_t identify[IDENTIFY_BYTES];
     struct ata_identity identity;
     /* All that commands may touch. */
@@ -15,6 +15,7 @@ struct ata_disk {
     uint64_t sectors;
     bool writable;
     uint32_t most_sectors; /* in one command */
+    bool short_pio;        /* the controller moves only one block in a PIO command */
     struct block_tally tally;
     struct block_stack *stack; /* reports the tally */
     char *failure;             /* the first, in words */
@@ -24,9 +25,12 @@ struct ata_disk {
 struct ata_disk *ata_disk_open(int fd, GError **error);
 void ata_disk_close(struct ata_disk *disk);
 
-/* Sends one command and waits for it. */
+/* Sends one command that writes no data, and waits for it. */
 struct ata_answer ata_disk_execute(const struct ata_disk *disk, struct ata_command command,
                                    void *data);
+/* Refuses a protocol that the disk does not have. */
+bool ata_check_protocol(const struct ata_identity *identity, enum ata_protocol protocol,
+                        GError **error);
 /* Refuses a protocol that the disk or its driver will not take. May read one sector. */
 bool ata_disk_check_protocol(const struct ata_disk *disk, enum ata_protocol protocol,
                              GError **error);

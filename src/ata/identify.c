@@ -2,12 +2,14 @@
 #include "ata/identify.h"
 
 #include <math.h>
+#include <string.h>
 
 enum word {
     WORD_GENERAL = 0,
     WORD_CYLINDERS = 1,
     WORD_HEADS = 3,
     WORD_TRACK_SECTORS = 6,
+    WORD_SERIAL = 10,
     WORD_BUFFER_SECTORS = 21,
     WORD_FIRMWARE = 23,
     WORD_MODEL = 27,
@@ -55,6 +57,7 @@ enum feature {
 };
 
 enum {
+    SERIAL_WORDS = 10,
     FIRMWARE_WORDS = 4,
     MODEL_WORDS = 20,
     INTEGRITY_SIGNATURE = 0xa5,
@@ -218,6 +221,14 @@ struct ata_identity identify_decode(const uint8_t sector[IDENTIFY_BYTES])
         .flush_ext = supports(sector, FEATURE_FLUSH_EXT),
         .smart = enables(sector, FEATURE_SMART),
     };
+}
+
+bool identify_same_disk(const uint8_t a[IDENTIFY_BYTES], const uint8_t b[IDENTIFY_BYTES])
+{
+    return memcmp(a + 2 * WORD_SERIAL, b + 2 * WORD_SERIAL, 2 * SERIAL_WORDS) == 0 &&
+           memcmp(a + 2 * WORD_MODEL, b + 2 * WORD_MODEL, 2 * MODEL_WORDS) == 0 &&
+           sector_count(a) == sector_count(b) &&
+           identify_decode(a).sector_bytes == identify_decode(b).sector_bytes;
 }
 
 /* A later call overrides an earlier one, so the faster family comes last. */

@@ -6,10 +6,8 @@
 
 #include <errno.h>
 
-/* First in, first out. */
 struct line {
-    struct ata_task *first;
-    struct ata_task *last;
+    struct ata_line tasks;
     pthread_cond_t grown;
 };
 
@@ -38,10 +36,8 @@ static void perform(struct ata_task *task)
 
 static void join_line(struct queue *queue, struct line *line, struct ata_task *task)
 {
-    task->next = NULL;
     pthread_mutex_lock(&queue->mutex);
-    *(line->first ? &line->last->next : &line->first) = task;
-    line->last = task;
+    ata_line_add(&line->tasks, task);
     pthread_mutex_unlock(&queue->mutex);
     pthread_cond_signal(&line->grown);
 }
@@ -53,14 +49,12 @@ static struct ata_task *leave_line(struct queue *queue, struct line *line, uint6
     int late = !wait_ns;
 
     pthread_mutex_lock(&queue->mutex);
-    while (!line->first && !queue->closing && !late)
+    while (!line->tasks.first && !queue->closing && !late)
         late = timed ? pthread_cond_timedwait(&line->grown, &queue->mutex, &deadline)
                      : pthread_cond_wait(&line->grown, &queue->mutex);
 
-    struct ata_task *task = line->first;
+    struct ata_task *task = ata_line_take(&line->tasks);
 
-    if (task)
-        line->first = task->next;
     pthread_mutex_unlock(&queue->mutex);
     return task;
 }
@@ -92,12 +86,14 @@ static void close_queue(void *state)
     g_free(queue);
 }
 
-static void *open_queue(unsigned depth, void *buffers, size_t buffer_bytes, GError **error)
+static void *open_queue(void *port, unsigned depth, void *buffers, size_t buffer_bytes,
+                        GError **error)
 {
     unsigned threads = depth > 1 ? MIN(depth, ATA_MOST_TAGS) : 0;
     struct queue *queue = g_malloc0(sizeof *queue + threads * sizeof(pthread_t));
     pthread_condattr_t monotonic;
 
+    (void)port;
     (void)buffers;
     (void)buffer_bytes;
     pthread_mutex_init(&queue->mutex, NULL);

@@ -12,6 +12,7 @@ cli_sources += files(
   'output.c',
   'prove.c',
   'run.c',
+  'run_driver.c',
   'run_phases.c',
   'run_plan.c',
   'run_postmark.c',

@@ -36,6 +36,14 @@ const struct option_type option_types[OPTION_COUNT] = {
         {"engine", "NAME",
          "psync, io_uring, libaio, mmap, null, ata-pio, ata-multi, ata-dma or ata-ncq (the best)",
          RUN, VARIES, .use = USES_ENGINE},
+    [OPTION_DRIVER] = {"driver", "NAME",
+                       "kernel (default), or own: take the disk's AHCI controller and drive it "
+                       "ourselves, which has run only on emulated controllers",
+                       RUN, VARIES, .use = USES_ENGINE},
+    [OPTION_COMPLETION] =
+        {"completion", "HOW",
+         "our own driver's wait: poll (default), or interrupt to learn the CPU cost", RUN, VARIES,
+         .use = USES_ENGINE},
     [OPTION_CACHE] = {"cache", "MODE", "direct (default), buffered, or warm to time the cache", RUN,
                       VARIES, .use = USES_CACHE},
     [OPTION_VERIFY] = {"verify", NULL, "check every block that is read back", RUN,

@@ -9,6 +9,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/prove.h"
+#include "cli/run_driver.h"
 #include "cli/run_plan.h"
 #include "guard/journal.h"
 #include "os/setting.h"
@@ -75,6 +76,8 @@ static enum exit_status measure(const struct arguments *arguments, struct plan *
 
     signals_install();
     recover();
+    if (plan_has_own_driver(plan))
+        console_say("%s", OWN_DRIVER_CAUTION);
     result->partial = !run_plan(plan, &listener, result, error) || stop_requested();
     console_clear_progress();
     if (stop_requested()) {
@@ -127,7 +130,7 @@ static void list_workloads_and_settings(GString *text)
     g_string_append(text, "\nDevice settings for --vary, restored afterwards:\n ");
     for (int i = 0; i < SETTING_COUNT; i++)
         g_string_append_printf(text, " %s", setting_names[i]);
-    g_string_append_c(text, '\n');
+    g_string_append(text, "\n  and, with --driver own, mode (such as PIO4 or UDMA5)\n");
 }
 
 const struct command_type command_run = {

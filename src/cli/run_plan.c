@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/run_driver.h"
 #include "cli/run_postmark.h"
 #include "cli/substitute.h"
 #include "cli/vary.h"
@@ -91,7 +92,8 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
         setup->hooks[hook] =
             command ? substitute_in_command(command, values, &setup->environment) : NULL;
     }
-    return phases_from_arguments(arguments, values, setup, error);
+    return phases_from_arguments(arguments, values, setup, error) &&
+           driver_from_arguments(arguments, setup, error);
 }
 
 /* Phases are run side by side, position by position. */
@@ -178,5 +180,7 @@ struct plan *plan_from_arguments(const struct arguments *arguments, GError **err
             if (!add_setup(&builder, targets->len ? targets->pdata[target] : ".", combination,
                            error))
                 return NULL;
-    return align_phases(plan, error) ? g_steal_pointer(&plan) : NULL;
+    return driver_check_plan(arguments, plan, error) && align_phases(plan, error)
+               ? g_steal_pointer(&plan)
+               : NULL;
 }

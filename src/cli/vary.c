@@ -1,5 +1,6 @@
 #include "cli/vary.h"
 
+#include "ata/mode.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/substitute.h"
@@ -78,6 +79,15 @@ static bool refuse_key(const char *key, GError **error)
         key, nearest ? "; did you mean '" : "", nearest ? nearest : "", nearest ? "'?" : "");
 }
 
+static bool identify_mode(struct variation *variation, GError **error)
+{
+    variation->is_setting = true;
+    FOR_EACH (const char, value, variation->values)
+        if (!ata_mode_check(value, error))
+            return false;
+    return true;
+}
+
 static bool identify(const struct arguments *arguments, struct variation *variation, GError **error)
 {
     const char *key = variation->key;
@@ -87,6 +97,11 @@ static bool identify(const struct arguments *arguments, struct variation *variat
         placeholder && !argument(arguments, OPTION_WORKLOAD) && argument(arguments, OPTION_COMMAND);
     enum setting setting;
 
+    /* Our own driver runs no command and no hook, so where one uses these keys they are its own. */
+    if (placeholder && (text_equal(key, "driver") || text_equal(key, "completion")))
+        return true;
+    if (!placeholder && text_equal(key, "mode"))
+        return identify_mode(variation, error);
     variation->is_setting = setting_find(key, &setting);
     FOR_EACH (const char, value, variation->values)
         if (variation->is_setting && !setting_check_value(setting, value, error))

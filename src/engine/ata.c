@@ -23,8 +23,10 @@ struct ata_engine {
 static void *open_engine(enum ata_protocol protocol, const struct engine_config *config,
                          GError **error)
 {
-    const struct ata_transport *transport = &ata_passthrough;
-    void *queue = transport->open(config->depth, config->buffers, config->buffer_bytes, error);
+    const struct ata_disk *own = config->extras ? config->extras->own : NULL;
+    const struct ata_transport *transport = own ? own->transport : &ata_passthrough;
+    void *queue = transport->open(own ? own->port : NULL, config->depth, config->buffers,
+                                  config->buffer_bytes, error);
 
     if (!queue)
         return NULL;
@@ -149,3 +151,31 @@ ATA_ENGINE(pio, ATA_PIO);
 ATA_ENGINE(multi, ATA_MULTI);
 ATA_ENGINE(dma, ATA_DMA);
 ATA_ENGINE(ncq, ATA_NCQ);
+
+const struct engine_type *const engine_ata_choices[] = {&engine_ata_ncq, &engine_ata_dma,
+                                                        &engine_ata_multi, &engine_ata_pio, NULL};
+static const enum ata_protocol choice_protocols[] = {ATA_NCQ, ATA_DMA, ATA_MULTI, ATA_PIO};
+
+bool engine_ata_suits(const struct engine_type *type, const struct ata_identity *identity,
+                      GError **error)
+{
+    for (size_t i = 0; engine_ata_choices[i]; i++)
+        if (engine_ata_choices[i] == type)
+            return ata_check_protocol(identity, choice_protocols[i], error);
+    return true;
+}
+
+void engine_ata_perform(struct request *request)
+{
+    const struct ata_disk *disk = request->file->ata;
+    struct engine_config config = {1, request->buffer, request->length,
+                                   &(struct engine_extras){.own = disk}};
+    void *engine = open_engine(disk->identity.dma ? ATA_DMA : ATA_PIO, &config, NULL);
+    struct request *done;
+
+    request->result = -ENOMEM;
+    if (!engine)
+        return;
+    exchange(engine, &(struct batch){&request, 1, &done, WAIT_FOREVER});
+    close_engine(engine);
+}

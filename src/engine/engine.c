@@ -57,7 +57,8 @@ bool engine_attach(const struct engine_type *type, struct io_file *file, const c
 
 void engine_detach(struct io_file *file)
 {
-    g_clear_pointer(&file->ata, ata_disk_close);
+    if (!engine_drives(file))
+        g_clear_pointer(&file->ata, ata_disk_close);
 }
 
 bool engine_suits(const struct engine_type *type, int fd, const char *name, GError **error)

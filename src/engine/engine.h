@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+struct ata_identity;
+
 struct io_file {
     int fd;
     unsigned number;      /* among the files of its data set */
@@ -31,6 +33,7 @@ struct engine_extras {
     struct ring_options ring;
     const struct io_file *files; /* all that requests will go to, by their numbers */
     unsigned file_count;
+    const struct ata_disk *own; /* the disk under our own driver, which all requests then go to */
 };
 
 struct engine_config {
@@ -103,6 +106,20 @@ bool engine_attach(const struct engine_type *type, struct io_file *file, const c
 void engine_detach(struct io_file *file);
 /* Refuses a target that this engine cannot work on. */
 bool engine_suits(const struct engine_type *type, int fd, const char *name, GError **error);
+
+/* Whether it is a disk under our own driver, which has no descriptor and is not the file's own. */
+static inline bool engine_drives(const struct io_file *file)
+{
+    return file->ata && file->fd < 0;
+}
+
+/* Carries out one request to such a disk, untimed. Its buffer comes from memory_map. */
+void engine_ata_perform(struct request *request);
+/* Refuses an ATA engine whose protocol such a disk does not have. Any other engine passes. */
+bool engine_ata_suits(const struct engine_type *type, const struct ata_identity *identity,
+                      GError **error);
+/* Best first, ending in NULL. */
+extern const struct engine_type *const engine_ata_choices[];
 
 /* Where this engine's requests to the file are counted: in `usual`, or in its own. */
 const struct block_stack *engine_stack(const struct engine_type *type, const struct io_file *file,

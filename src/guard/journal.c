@@ -54,11 +54,8 @@ static bool undo_all(const char *stem, GPtrArray *undone, GError **error)
         if (!undo_apply(entry, unless_set(error)))
             all_done = false;
         else if (undone)
-            g_ptr_array_add(
-                undone,
-                g_strdup_printf("%s %s, left by a run that was killed",
-                                undo_is_settings(entry) ? "restored the settings of" : "removed",
-                                undo_subject(entry)));
+            g_ptr_array_add(undone, g_strdup_printf("%s %s, left by a run that was killed",
+                                                    undo_deed(entry), undo_subject(entry)));
     }
     if (all_done)
         remove_files(stem);
@@ -237,6 +234,28 @@ bool journal_restore_settings(GError **error)
             return false;
     }
     return true;
+}
+
+bool journal_record_controller(const char *controller, GError **error)
+{
+    g_autoptr(json_t) entry = undo_entry_for_controller(controller);
+
+    if (held_by_another_run(entry))
+        return refuse(error, "another ioverdict has its controller");
+    return open_journal(error) && record(entry, error);
+}
+
+bool journal_restore_controller(const char *controller, GError **error)
+{
+    g_autoptr(json_t) like = undo_entry_for_controller(controller);
+    size_t index;
+
+    if (!find_entry(journal.entries, like, &index))
+        return true;
+    if (!undo_apply(json_array_get(journal.entries, index), error))
+        return false;
+    json_array_remove(journal.entries, index);
+    return save(error);
 }
 
 bool journal_close(GError **error)

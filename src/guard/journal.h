@@ -1,6 +1,6 @@
 /*
- * The undo journal. A tree or a setting is recorded before it is touched. A guardian process
- * undoes what is left when this one ends, however it ends; failing that, the next run does.
+ * The undo journal. A tree, a setting or a driver is recorded before it is touched. A guardian
+ * process undoes what is left when this one ends, however it ends; failing that, the next run does.
  */
 #pragma once
 
@@ -16,6 +16,11 @@ bool journal_record_settings(const char *disk, GError **error);
 bool journal_check_settings_free(const char *disk, GError **error);
 /* Puts all recorded disks back as they were. */
 bool journal_restore_settings(GError **error);
+
+/* Records that the kernel drives a controller, and how its disks are set. */
+bool journal_record_controller(const char *controller, GError **error);
+/* Gives it back if it is recorded, and waits for its disks. */
+bool journal_restore_controller(const char *controller, GError **error);
 
 /* Undoes what is still recorded, and dismisses the guardian. */
 bool journal_close(GError **error);

@@ -1,5 +1,6 @@
 sources += files(
   'data_file.c',
+  'hold.c',
   'journal.c',
   'made.c',
   'signature.c',

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "guard/hold.h"
 #include "guard/signature.h"
 #include "os/claim.h"
 #include "os/machine.h"
@@ -77,12 +78,17 @@ struct target *target_open(const char *name, GError **error)
     return open_for_reading(target, error) ? g_steal_pointer(&target) : NULL;
 }
 
-void target_free(struct target *target)
+void target_let_go(struct target *target)
 {
     if (target->fd >= 0)
         close(target->fd);
-    for (guint i = 0; i < target->held->len; i++)
-        close(g_array_index(target->held, int, i));
+    target->fd = -1;
+    hold_release(target->held);
+}
+
+void target_free(struct target *target)
+{
+    target_let_go(target);
     g_array_unref(target->held);
     g_clear_pointer(&target->stack, block_stack_free);
     mount_clear(&target->mount);

@@ -27,6 +27,8 @@ struct target {
 /* Opens it for reading only. */
 struct target *target_open(const char *name, GError **error);
 void target_free(struct target *target);
+/* Closes it, and keeps what is known of it: for a device that the kernel no longer has. */
+void target_let_go(struct target *target);
 
 /* Whether `path` is this very file or device, under any name. */
 bool target_is(const struct target *target, const char *path);

@@ -1,6 +1,10 @@
 #include "guard/undo.h"
 
+#include "base/list.h"
 #include "base/text.h"
+#include "os/block.h"
+#include "os/clock.h"
+#include "os/handover.h"
 #include "os/machine.h"
 #include "os/setting.h"
 
@@ -13,6 +17,8 @@
 
 #define TREE_PREFIX ".ioverdict-"
 #define DEEPEST_TREE 8
+/* Disks may have to spin up, one after the other. */
+#define RETURN_NS (60 * SECOND)
 
 char *undo_tree_path(const char *parent)
 {
@@ -35,16 +41,50 @@ json_t *undo_entry_for_tree(const char *path)
     return entry_for("tree", path);
 }
 
-json_t *undo_entry_for_settings(const char *disk)
+/* After a reboot, settings and drivers are fresh, and a name may be another disk's. */
+static json_t *entry_for_this_boot(const char *kind, const char *path)
 {
-    json_t *entry = entry_for("settings", disk);
+    json_t *entry = entry_for(kind, path);
     g_autofree char *boot_id = machine_boot_id();
 
     facts_set_text(entry, "boot_id", boot_id);
+    return entry;
+}
+
+static bool still_applies(const json_t *entry, const char *path)
+{
+    g_autofree char *boot_id = machine_boot_id();
+
+    return text_equal(boot_id, facts_text(entry, "boot_id")) &&
+           g_file_test(path, G_FILE_TEST_IS_DIR);
+}
+
+json_t *undo_entry_for_settings(const char *disk)
+{
+    json_t *entry = entry_for_this_boot("settings", disk);
+
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         g_autofree char *value = setting_read(disk, setting, NULL);
 
         facts_set_text(entry, setting_names[setting], value);
+    }
+    return entry;
+}
+
+json_t *undo_entry_for_controller(const char *controller)
+{
+    json_t *entry = entry_for_this_boot("controller", controller);
+    g_autoptr(GPtrArray) devices = handover_devices(controller);
+
+    FOR_EACH (const char, device, devices) {
+        g_autofree char *berth = handover_berth(device);
+        g_autofree char *disk = block_whole_disk(device);
+        bool whole = text_equal(disk, device);
+        json_t *kept = whole ? undo_entry_for_settings(disk) : json_object();
+
+        facts_set_flag(kept, "read_only",
+                       handover_is_read_only(device) && (whole || !handover_is_read_only(disk)));
+        json_object_set_new(facts_group(entry, "devices"), berth, kept);
     }
     return entry;
 }
@@ -59,6 +99,18 @@ const char *undo_subject(const json_t *entry)
 bool undo_is_settings(const json_t *entry)
 {
     return text_equal(facts_text(entry, "kind"), "settings");
+}
+
+static bool is_controller(const json_t *entry)
+{
+    return text_equal(facts_text(entry, "kind"), "controller");
+}
+
+const char *undo_deed(const json_t *entry)
+{
+    if (is_controller(entry))
+        return "gave the kernel back the controller";
+    return undo_is_settings(entry) ? "restored the settings of" : "removed";
 }
 
 /*
@@ -104,12 +156,9 @@ static bool undo_tree(const char *path, GError **error)
 
 static bool undo_settings(const json_t *entry, const char *disk, GError **error)
 {
-    g_autofree char *boot_id = machine_boot_id();
     bool restored = true;
 
-    /* After a reboot the settings are fresh, and the name may be another disk's. */
-    if (!text_equal(boot_id, facts_text(entry, "boot_id")) ||
-        !g_file_test(disk, G_FILE_TEST_IS_DIR))
+    if (!still_applies(entry, disk))
         return true;
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *value = facts_text(entry, setting_names[setting]);
@@ -122,9 +171,34 @@ static bool undo_settings(const json_t *entry, const char *disk, GError **error)
     return restored;
 }
 
+static bool undo_controller(const json_t *entry, const char *controller, GError **error)
+{
+    uint64_t deadline_ns = clock_now_ns() + RETURN_NS;
+    bool probing = false;
+    bool restored = true;
+    const char *berth;
+    json_t *kept;
+
+    if (!still_applies(entry, controller))
+        return true;
+    if (!handover_give_back(controller, &probing, error))
+        return false;
+    /* A disk that is gone for good fails the first try only, or it would hold up every run. */
+    json_object_foreach (json_object_get(entry, "devices"), berth, kept) {
+        GError **problem = probing ? unless_set(error) : NULL;
+        g_autofree char *device =
+            handover_await(controller, berth, facts_flag(kept, "read_only"), deadline_ns, problem);
+
+        restored &= device && undo_settings(kept, device, problem);
+    }
+    return restored || !probing;
+}
+
 bool undo_apply(const json_t *entry, GError **error)
 {
     g_autofree char *path = g_strcompress(undo_subject(entry));
 
+    if (is_controller(entry))
+        return undo_controller(entry, path, error);
     return undo_is_settings(entry) ? undo_settings(entry, path, error) : undo_tree(path, error);
 }

@@ -5,10 +5,14 @@
 
 json_t *undo_entry_for_tree(const char *path);
 json_t *undo_entry_for_settings(const char *disk);
+/* With all that the kernel forgets of its disks when it lets go. */
+json_t *undo_entry_for_controller(const char *controller);
 
-/* The tree or disk that an entry is about. */
+/* The tree, disk or controller that an entry is about. */
 const char *undo_subject(const json_t *entry);
 bool undo_is_settings(const json_t *entry);
+/* What undoing it did, to stand before its subject. */
+const char *undo_deed(const json_t *entry);
 /* Undoing twice is harmless. */
 bool undo_apply(const json_t *entry, GError **error);
 

@@ -89,3 +89,16 @@ bool setup_has_hooks(const struct setup_plan *setup)
 {
     return setup->hooks[HOOK_SETUP] || setup->hooks[HOOK_PREPARE] || setup->hooks[HOOK_CLEANUP];
 }
+
+bool setup_has_own_driver(const struct setup_plan *setup)
+{
+    return g_strcmp0(facts_text(setup->settings, "driver"), "own") == 0;
+}
+
+bool plan_has_own_driver(const struct plan *plan)
+{
+    FOR_EACH (const struct setup_plan, setup, plan->setups)
+        if (setup_has_own_driver(setup))
+            return true;
+    return false;
+}

@@ -94,6 +94,9 @@ struct setup_plan *plan_add_setup(struct plan *plan, const char *name, const cha
 struct phase_plan *plan_add_phase(struct setup_plan *setup, const char *name, const char *workload);
 void phase_add_plot(struct phase_plan *phase, const char *directory);
 bool setup_has_hooks(const struct setup_plan *setup);
+/* Its settings then hold driver=own, and perhaps `completion` and `mode`. */
+bool setup_has_own_driver(const struct setup_plan *setup);
+bool plan_has_own_driver(const struct plan *plan);
 
 typedef struct plan plan_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_free)

@@ -128,6 +128,11 @@ struct phase *setup_counterpart(const struct setup *setup, const struct setup *b
                                 const struct phase *phase);
 bool phase_is_part(const struct phase *phase);
 
+static inline bool phase_has_own_driver(const struct phase *phase)
+{
+    return g_strcmp0(facts_text(phase->params, "driver"), "own") == 0;
+}
+
 static inline double phase_value(const struct phase *phase, enum metric metric)
 {
     return phase->figures[metric].value;

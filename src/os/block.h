@@ -17,6 +17,8 @@ struct block_tally {
     _Atomic uint64_t writes;
     _Atomic uint64_t bytes_written;
     _Atomic uint64_t flushes;
+    const _Atomic unsigned *in_flight; /* NULL if the kernel's driver has them */
+    bool polled;                       /* they are waited for by spinning */
 };
 
 struct block_stack {

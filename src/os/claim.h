@@ -13,5 +13,7 @@ bool claim_check_readers(const char *device, GError **error);
 /* Refuses a file system, partition table, RAID, LVM or LUKS, and when in doubt. */
 bool claim_check_contents(int fd, const char *name, GError **error);
 
+/* The mount, swap space or volume that a device is used for, in words; or NULL. */
+char *claim_find_user(const char *device);
 /* Why an exclusive open of this device was refused, as far as can be seen. */
 char *claim_describe_user(dev_t number);

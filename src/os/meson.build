@@ -22,6 +22,7 @@ if platform == 'linux'
     'linux/cpu.c',
     'linux/disk.c',
     'linux/filesystem.c',
+    'linux/handover.c',
     'linux/kernel_log.c',
     'linux/libata.c',
     'linux/machine.c',
@@ -32,12 +33,14 @@ if platform == 'linux'
     'linux/setting.c',
     'linux/symbols.c',
     'linux/sysfs.c',
+    'linux/vfio.c',
   )
 else
   sources += files(
     'posix/fallback/absent.c',
     'posix/fallback/claim.c',
     'posix/fallback/files.c',
+    'posix/fallback/handover.c',
     'posix/fallback/memory.c',
     'posix/fallback/native.c',
   )

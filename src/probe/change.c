@@ -164,12 +164,7 @@ bool change_mode(const struct target *target, const char *typed, GError **error)
     g_autofree char *parameter = disk ? libata_mode_parameter(disk, mode) : NULL;
     g_autoptr(json_t) facts = json_object();
 
-    if (!is_known(ata_mode_rank(mode)))
-        return refuse(error,
-                      "'%s' is no transfer mode; choose from PIO0 to PIO4, MWDMA0 to MWDMA2 or "
-                      "UDMA0 to UDMA7",
-                      typed);
-    if (!platform_require_linux("setting a transfer mode", error))
+    if (!ata_mode_check(typed, error) || !platform_require_linux("setting a transfer mode", error))
         return false;
     if (!parameter)
         return refuse(error, "%s is not one disk on an ATA channel, so it has no mode",

@@ -6,6 +6,7 @@
 #include "os/nvme.h"
 #include "os/platform.h"
 #include "probe/drive.h"
+#include "probe/takeover.h"
 #include "probe/target_facts.h"
 
 #include <errno.h>
@@ -60,6 +61,8 @@ static void add_leaves(struct result *result, const struct block_stack *stack,
         stack_add_facts(stack, leaf, setup->facts);
         if (ask)
             drive_ask(disk, setup->facts);
+        if (ask && facts_text(setup->facts, "ata.port"))
+            takeover_add_verdict(disk, setup->facts);
     }
 }
 

@@ -6,6 +6,7 @@ sources += files(
   'profiler.c',
   'reinit.c',
   'settings.c',
+  'takeover.c',
   'target_facts.c',
   'ticker.c',
 )

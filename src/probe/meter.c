@@ -67,6 +67,13 @@ json_t *meter_take_sightings(struct meter *meter)
     return seen;
 }
 
+void meter_skip_log(struct meter *meter)
+{
+    if (meter->kernel_log >= 0)
+        close(meter->kernel_log);
+    meter->kernel_log = kernel_log_open();
+}
+
 void meter_free(struct meter *meter)
 {
     cpu_watch_free(meter->cpu_watch);
@@ -131,6 +138,18 @@ static void add_machine_cpu(const struct snapshot *start, const struct snapshot 
         of[COUNTER_PROCESS_CPU_NS] + kernel_threads_ns + of[COUNTER_INTERRUPT_CPU_NS];
 }
 
+/* A polling loop takes all the time that there is, which is no cost of the requests. */
+static void forget_cpu(struct counters *window)
+{
+    static const enum counter costs[] = {
+        COUNTER_CPU_NS,        COUNTER_PROCESS_CPU_NS,       COUNTER_USER_CPU_NS,
+        COUNTER_SYSTEM_CPU_NS, COUNTER_KERNEL_THREAD_CPU_NS, COUNTER_INTERRUPT_CPU_NS,
+        COUNTER_UNSEEN_CPU_NS};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(costs); i++)
+        window->of[costs[i]] = NAN;
+}
+
 void meter_stop(struct meter *meter, struct counters *counters)
 {
     const struct snapshot *start = &meter->start;
@@ -168,6 +187,8 @@ void meter_stop(struct meter *meter, struct counters *counters)
         window.of[COUNTER_PROCESS_BYTES_WRITTEN] = window.of[COUNTER_DEVICE_BYTES_WRITTEN];
     }
     add_machine_cpu(start, &end, &window);
+    if (meter->stack->tally && meter->stack->tally->polled)
+        forget_cpu(&window);
     counters_merge(counters, &window);
 }
 

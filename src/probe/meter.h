@@ -14,6 +14,9 @@ bool meter_profile(struct meter *meter, bool children, GError **error);
 /* What the windows since the last call saw besides counters, for a reading's `seen`. */
 json_t *meter_take_sightings(struct meter *meter);
 
+/* Passes over what the kernel has logged so far, such as the resets of a handover. */
+void meter_skip_log(struct meter *meter);
+
 /* `stack` must outlive the window; NULL is no device. With `watch_depth`, the devices' queues are
  * sampled too. */
 void meter_start(struct meter *meter, const struct block_stack *stack, bool watch_depth);

@@ -1,5 +1,6 @@
 #include "base/list.h"
 #include "base/text.h"
+#include "guard/hold.h"
 #include "os/claim.h"
 #include "os/clock.h"
 #include "os/libata.h"
@@ -8,9 +9,6 @@
 #include "probe/change.h"
 #include "probe/inventory.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* After a reset the kernel adds and removes disks in the background. */
@@ -18,41 +16,12 @@
 #define QUIET_NS (300 * MILLISECOND)
 #define MOST_WAIT_NS (15 * SECOND)
 
-static void close_all(GArray *held)
-{
-    for (guint i = 0; i < held->len; i++)
-        close(g_array_index(held, int, i));
-    g_array_set_size(held, 0);
-}
-
-/* Keeps it from being mounted meanwhile. */
-static bool hold_unused(const char *disk, GArray *held, GError **error)
-{
-    int look = block_open(disk, O_RDONLY);
-    struct stat status;
-
-    if (look < 0)
-        return refuse(error, "%s", g_strerror(errno));
-    g_array_append_val(held, look);
-
-    int fd = block_open(disk, O_RDONLY | O_EXCL);
-
-    if (fd >= 0) {
-        g_array_append_val(held, fd);
-        return claim_exclusively(fd, held, error) && claim_check_readers(disk, error);
-    }
-
-    g_autofree char *user = fstat(look, &status) == 0 ? claim_describe_user(status.st_rdev) : NULL;
-
-    return refuse(error, "%s", user ? user : "it is in use");
-}
-
 static bool hold_channel(const char *channel, const GPtrArray *disks, GArray *held, GError **error)
 {
     FOR_EACH (const char, disk, disks) {
         g_autoptr(GError) problem = NULL;
 
-        if (!hold_unused(disk, held, &problem))
+        if (!hold_unused(disk, held, &problem) || !claim_check_readers(disk, &problem))
             return refuse(
                 error,
                 "will not reset %s, which %s is on: %s. With --force its I/O waits for the "
@@ -155,7 +124,7 @@ static bool reset_channel(const char *channel, bool force, GArray *held, struct 
     if (!detach_slowed(disks, before, unused, result, error))
         return false;
     /* An open disk keeps its name taken, and would come back under another. */
-    close_all(held);
+    hold_release(held);
     if (!libata_reset(channel, error))
         return false;
     await_disks(channel, disks->len);
@@ -181,6 +150,6 @@ bool change_reinit(const struct target *target, bool force, struct result *resul
 
     bool fine = reset_channel(channel, force, held, result, error);
 
-    close_all(held);
+    hold_release(held);
     return fine;
 }

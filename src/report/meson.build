@@ -6,6 +6,7 @@ sources += files(
   'curves.c',
   'details.c',
   'document.c',
+  'driver.c',
   'figures.c',
   'findings.c',
   'flame.c',

@@ -39,6 +39,7 @@ static const struct section as_text[] = {
     {report_facts},
     {report_notes},
     {report_method},
+    {report_driver_costs},
     {NULL},
 };
 
@@ -46,6 +47,7 @@ static const struct section as_page[] = {
     {report_partial},
     {report_headline},
     {report_causes},
+    {report_driver_costs},
     {report_sweeps, "The sweep"},
     {report_ratios, "What changed"},
     {report_figures, "Figures"},

@@ -31,6 +31,7 @@ void report_facts(const struct report *report);
 void report_differing_facts(const struct report *report);
 void report_all_facts(const struct report *report);
 void report_method(const struct report *report);
+void report_driver_costs(const struct report *report);
 void report_origin(const struct report *report);
 /* All of a result that describes disks, or a change to them. */
 void report_inventory(const struct report *report);

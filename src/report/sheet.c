@@ -27,6 +27,8 @@ static const struct {
     {"driver",
      {"{driver}", "{ata.port}", "interrupt {controller.interrupts}", "NVMe over {nvme.transport}",
       "{nvme.queues} queues"}},
+    {"own driver",
+     {"cannot take it: {own_driver.obstacle}|{own_driver.qualifies:can take it (--driver own)/-}"}},
     {"controller", {"{controller.name}", "PCI {controller.id} at {controller.address}"}},
     {"mode",
      {"{ata.mode}|{ata.dma:-/PIO}", "the disk has {ata.mode_max}",

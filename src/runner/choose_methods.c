@@ -148,6 +148,17 @@ static const struct engine_type *best_engine(const struct chooser *chooser, unsi
     return aio ? &engine_libaio : &engine_psync;
 }
 
+/* The last is plain PIO, which every disk has. */
+static const struct engine_type *best_protocol(const struct chooser *chooser, unsigned setup)
+{
+    struct executor *executor = chooser->stage->executors[setup];
+    const struct engine_type *const *engine = engine_ata_choices;
+
+    while (engine[1] && !executor->ops->engine_works(executor, *engine, NULL))
+        engine++;
+    return *engine;
+}
+
 static bool choose_engine(const struct chooser *chooser, unsigned index, GError **error)
 {
     const struct engine_type *best = NULL;
@@ -165,6 +176,10 @@ static bool choose_engine(const struct chooser *chooser, unsigned index, GError 
             if (engine != tried && !works_everywhere(chooser, engine, error))
                 return false;
             tried = engine;
+            continue;
+        }
+        if (setup_has_own_driver(chooser->plan->setups->pdata[setup])) {
+            load->engine = best_protocol(chooser, setup)->name;
             continue;
         }
         best = best ? best : best_engine(chooser, index);
@@ -324,6 +339,8 @@ bool choose_methods(struct plan *plan, const struct stage *stage, const struct s
 
     if (plan->default_suite)
         keep_to_reading(&chooser);
+    if (plan_has_own_driver(plan))
+        remark(&chooser, "Our own driver has run only on emulated controllers.");
     for (unsigned index = 0; index < phase_count(plan); index++) {
         choose_cache(&chooser, index);
         if (!choose_engine(&chooser, index, error))

@@ -2,13 +2,16 @@
 
 #include "base/list.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "guard/journal.h"
 #include "os/cgroup.h"
 #include "os/machine.h"
 #include "os/process.h"
 #include "probe/settings.h"
+#include "probe/takeover.h"
 #include "probe/target_facts.h"
 #include "runner/choices.h"
+#include "runner/names.h"
 #include "workload/plot.h"
 
 #include <errno.h>
@@ -35,9 +38,10 @@ struct local {
     struct executor executor;
     struct host *host;
     const struct setup_plan *setup;
-    struct place *place;   /* NULL while the target is closed */
-    GPtrArray *activities; /* by phase; NULL where it has not begun */
-    struct data_plan data; /* its size is 0 until the first lay_out */
+    struct place *place;       /* NULL while the target is closed */
+    GPtrArray *activities;     /* by phase; NULL where it has not begun */
+    struct data_plan data;     /* its size is 0 until the first lay_out */
+    struct ata_identity offer; /* what its disk can do under our own driver */
 };
 
 struct host {
@@ -47,6 +51,9 @@ struct host {
     GPtrArray *locals;
     GPtrArray *places;
     const struct local *in_force; /* whose settings the disks have */
+    struct names *names;
+    struct takeover *takeover; /* while our own driver has a disk; its place is then the only one */
+    const struct local *taker;
 };
 
 static void place_free(struct place *place)
@@ -101,13 +108,15 @@ static bool writes_anything(const struct setup_plan *setup)
 
 static bool open_place(struct local *local, GError **error)
 {
+    const char *path = names_now(local->host->names, local->setup->target);
+
     FOR_EACH (struct place, place, local->host->places)
-        if (target_is(place->target, local->setup->target))
+        if (local->host->takeover || target_is(place->target, path))
             local->place = place;
     if (local->place)
         return true;
 
-    struct target *target = target_open(local->setup->target, error);
+    struct target *target = target_open(path, error);
 
     if (!target)
         return false;
@@ -123,7 +132,51 @@ static bool allow_writes(struct local *local, GError **error)
 
     return target->kind == TARGET_DIRECTORY || local->setup->files_as_named ||
            !writes_anything(local->setup) ||
-           target_allow_overwrite(target, local->host->plan->destroy_data, error);
+           target_allow_overwrite(target, names_destroy_data(local->host->names), error);
+}
+
+static bool give_back(struct host *host, GError **error)
+{
+    if (!host->takeover)
+        return true;
+    close_targets(host);
+    workshop_change_driver(host->workshop, NULL);
+    host->in_force = NULL;
+
+    bool back = takeover_end(g_steal_pointer(&host->takeover), error);
+
+    meter_skip_log(host->workshop->meter);
+    return names_follow(host->names, unless_set(error)) && back;
+}
+
+/* Our own driver goes on serving set-ups of its disk. Before it takes one, all must be closed. */
+static bool make_way(struct local *local, GError **error)
+{
+    struct host *host = local->host;
+    bool own = setup_has_own_driver(local->setup);
+
+    if (own && host->takeover && text_equal(host->taker->setup->target, local->setup->target) &&
+        (host->taker->place->target->overwritable || !writes_anything(local->setup)))
+        return true;
+    if (own)
+        close_targets(host);
+    return give_back(host, error);
+}
+
+static bool take_over(struct local *local, GError **error)
+{
+    struct host *host = local->host;
+
+    if (host->takeover || !setup_has_own_driver(local->setup))
+        return true;
+    host->takeover = takeover_begin(local->place->target, error);
+    if (!host->takeover) {
+        names_follow(host->names, NULL);
+        return false;
+    }
+    host->taker = host->in_force = local;
+    workshop_change_driver(host->workshop, takeover_disk(host->takeover));
+    return takeover_apply(host->takeover, local->setup->settings, error);
 }
 
 static bool put_settings_in_force(struct local *local, GError **error)
@@ -131,9 +184,13 @@ static bool put_settings_in_force(struct local *local, GError **error)
     struct host *host = local->host;
     json_t *settings = local->setup->settings;
 
+    if (setup_has_own_driver(local->setup) && !host->takeover)
+        return true;
     if (host->dry_run)
         return settings_check(local->place->target, settings, error);
-    if (host->in_force != local && !settings_apply(local->place->target, settings, error))
+    if (host->in_force != local &&
+        !(host->takeover ? takeover_apply(host->takeover, settings, error)
+                         : settings_apply(local->place->target, settings, error)))
         return false;
     host->in_force = local;
     return true;
@@ -154,7 +211,7 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
     struct local *local = (struct local *)executor;
     struct place *place = local->place;
 
-    if (!allow_writes(local, error))
+    if (!allow_writes(local, error) || !take_over(local, error))
         return false;
     if (setup_has_streams(local->setup)) {
         local->data = *plan;
@@ -171,6 +228,8 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
             dataset_new(place->target, plan, random_next(&local->host->workshop->random), error);
     if (!place->dataset || !dataset_grow(place->dataset, plan, error))
         return false;
+    if (local->host->takeover)
+        place->dataset->files[0].ata = takeover_disk(local->host->takeover);
     local->data = *plan;
     local->data.fill_limit_ns = 0;
     /* It was only a trial, to find a size. */
@@ -190,8 +249,8 @@ static bool begin(struct executor *executor, GError **error)
 {
     struct local *local = (struct local *)executor;
 
-    if (!run_hook(local, HOOK_PREPARE, error) || (!local->place && !open_place(local, error)) ||
-        !put_settings_in_force(local, error))
+    if (!run_hook(local, HOOK_PREPARE, error) || !make_way(local, error) ||
+        (!local->place && !open_place(local, error)) || !put_settings_in_force(local, error))
         return false;
     if (!local->data.size_bytes)
         return true;
@@ -266,7 +325,10 @@ static bool survey(struct executor *executor, struct survey *survey, GError **er
         .memory_bytes = memory_available_bytes(),
         .in_memory = mount_is_memory(&target->mount),
     };
-    if (!engines_suit(local, error) || !streams_fit(local, error))
+    if ((setup_has_own_driver(local->setup)
+             ? !takeover_check(target, local->setup->settings, &local->offer, error)
+             : !engines_suit(local, error)) ||
+        !streams_fit(local, error))
         return false;
     if (target->kind == TARGET_DIRECTORY)
         return survey_directory(local, survey, error);
@@ -283,14 +345,26 @@ static bool survey(struct executor *executor, struct survey *survey, GError **er
 
 static bool try_engine(struct executor *executor, const struct engine_type *engine, GError **error)
 {
-    (void)executor;
+    const struct local *local = (struct local *)executor;
+    const char *mode = facts_text(local->setup->settings, "mode");
+
+    if (setup_has_own_driver(local->setup) && !engine_ata_suits(engine, &local->offer, error)) {
+        g_prefix_error(error, "the %s engine cannot work on %s%s%s: ", engine->name,
+                       local->setup->target, mode ? " in " : "", mode ? mode : "");
+        return false;
+    }
     return engine_works(engine, error);
 }
 
 static void describe(struct executor *executor, json_t *facts)
 {
     const struct target *target = ((struct local *)executor)->place->target;
+    const struct takeover *takeover = ((struct local *)executor)->host->takeover;
 
+    if (takeover) {
+        takeover_add_facts(takeover, facts);
+        return;
+    }
     target_add_facts(target, facts);
     cgroup_add_io_limits(target->stack, facts);
 }
@@ -377,6 +451,7 @@ struct host *host_new(const struct plan *plan, bool dry_run)
     host->workshop = workshop_new(plan->seed);
     host->locals = LIST_OF(local_free);
     host->places = LIST_OF(place_free);
+    host->names = names_new(plan);
     return host;
 }
 
@@ -390,11 +465,23 @@ bool host_profile(struct host *host, GError **error)
     return meter_profile(host->workshop->meter, runs_commands, error);
 }
 
+/* Whether a controller changes hands between set-ups. */
+static bool changes_driver(const struct plan *plan)
+{
+    const struct setup_plan *first = plan->setups->pdata[0];
+
+    FOR_EACH (const struct setup_plan, setup, plan->setups)
+        if (!setup_has_own_driver(setup) || !text_equal(setup->target, first->target))
+            return plan_has_own_driver(plan);
+    return false;
+}
+
 struct executor *host_add_executor(struct host *host, const struct setup_plan *setup)
 {
     struct local *local = g_new0(struct local, 1);
 
-    local->executor = (struct executor){&local_ops, setup_has_hooks(setup)};
+    local->executor =
+        (struct executor){&local_ops, setup_has_hooks(setup) || changes_driver(host->plan)};
     local->host = host;
     local->setup = setup;
     local->activities = LIST_OF(activity_free);
@@ -402,7 +489,21 @@ struct executor *host_add_executor(struct host *host, const struct setup_plan *s
     return &local->executor;
 }
 
-bool host_close(struct host *host, GError **error)
+/* A command typed again with the old name could reach another disk, so an error tells of it too. */
+static void tell_new_names(const struct host *host, GPtrArray *remarks, GError **error)
+{
+    char *changes = names_describe_changes(host->names);
+
+    if (changes && error && *error) {
+        g_autofree char *message = (*error)->message;
+
+        (*error)->message = g_strconcat(message, "\n", changes, NULL);
+    }
+    if (changes)
+        g_ptr_array_add(remarks, changes);
+}
+
+bool host_close(struct host *host, GPtrArray *remarks, GError **error)
 {
     bool kept = true;
 
@@ -411,6 +512,9 @@ bool host_close(struct host *host, GError **error)
     FOR_EACH (struct place, place, host->places)
         if (place->depot)
             kept &= depot_close(g_steal_pointer(&place->depot), unless_set(error));
+    kept &= give_back(host, unless_set(error));
+    tell_new_names(host, remarks, error);
+    names_free(host->names);
     close_targets(host);
     workshop_free(host->workshop);
     g_ptr_array_unref(host->locals);

@@ -8,8 +8,8 @@ struct host;
 
 /* In a dry run, no hook is run, no setting changed and no file made. */
 struct host *host_new(const struct plan *plan, bool dry_run);
-/* Removes all files and puts all settings back. */
-bool host_close(struct host *host, GError **error);
+/* Removes all files and puts all settings and drivers back. `error` may be set already. */
+bool host_close(struct host *host, GPtrArray *remarks, GError **error);
 
 bool host_profile(struct host *host, GError **error);
 

@@ -2,6 +2,7 @@ sources += files(
   'choose_methods.c',
   'choose_sizes.c',
   'local.c',
+  'names.c',
   'runner.c',
   'schedule.c',
   'stage.c',

@@ -45,7 +45,7 @@ static bool run_close(struct run *run, GError **error)
 {
     bool fine = stage_end(&run->stage, error);
 
-    fine &= host_close(run->host, unless_set(error));
+    fine &= host_close(run->host, run->result->remarks, error);
     g_free(run->executors);
     g_free(run->surveys);
     return fine;

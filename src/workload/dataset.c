@@ -99,7 +99,10 @@ static bool perform(const struct dataset *dataset, struct request *request, GErr
     struct request *done;
 
     (void)dataset;
-    engine_psync.exchange(NULL, &(struct batch){&request, 1, &done, 0});
+    if (engine_drives(request->file))
+        engine_ata_perform(request);
+    else
+        engine_psync.exchange(NULL, &(struct batch){&request, 1, &done, 0});
     return request->result == request->length || request_failed(request, error);
 }
 
@@ -237,6 +240,8 @@ static bool warm_up(struct dataset *dataset, uint64_t file_bytes, GError **error
 bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t file_bytes,
                        bool random, GError **error)
 {
+    if (engine_drives(dataset->files))
+        return true;
     for (unsigned i = 0; i < dataset->file_count; i++) {
         const struct io_file *file = &dataset->files[i];
 
@@ -280,6 +285,8 @@ static bool flush_failed(const struct dataset *dataset, GError **error)
 
 bool dataset_flush(const struct dataset *dataset, GError **error)
 {
+    if (engine_drives(dataset->files))
+        return perform(dataset, &(struct request){OP_SYNC, .file = dataset->files}, error);
     for (unsigned i = 0; i < dataset->file_count; i++)
         if (fsync(dataset->files[i].fd) != 0)
             return flush_failed(dataset, error);

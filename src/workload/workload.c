@@ -86,6 +86,12 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
         facts_set_number(params, "depth", load->depth);
         facts_set_text(params, "engine", load->engine);
     }
+    if (setup_has_own_driver(setup)) {
+        const char *completion = facts_text(setup->settings, "completion");
+
+        facts_set_text(params, "driver", "own");
+        facts_set_text(params, "completion", completion ? completion : "poll");
+    }
     if (uses & (USES_JOBS | USES_ENGINE))
         facts_set_number(params, "jobs", load->jobs);
     if (uses & USES_CACHE)

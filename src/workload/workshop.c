@@ -13,6 +13,7 @@ struct desk_shape {
     const struct engine_type *type;
     unsigned depth;
     size_t block_bytes;
+    const struct engine_extras *extras;
 };
 
 struct workshop *workshop_new(uint64_t seed)
@@ -56,14 +57,22 @@ static bool equip_alike(void *context, unsigned worker, struct desk *desk, GErro
     const struct desk_shape *shape = context;
 
     (void)worker;
-    return desk_equip(desk, shape->type, shape->depth, shape->block_bytes, NULL, error);
+    return desk_equip(desk, shape->type, shape->depth, shape->block_bytes, shape->extras, error);
 }
 
 bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
                     unsigned depth, size_t block_bytes, GError **error)
 {
-    return workshop_equip_each(workshop, jobs, equip_alike,
-                               &(struct desk_shape){type, depth, block_bytes}, error);
+    struct desk_shape shape = {type, depth, block_bytes,
+                               workshop->driver.own ? &workshop->driver : NULL};
+
+    return workshop_equip_each(workshop, jobs, equip_alike, &shape, error);
+}
+
+void workshop_change_driver(struct workshop *workshop, const struct ata_disk *own)
+{
+    workshop_equip(workshop, 0, NULL, 0, 0, NULL);
+    workshop->driver.own = own;
 }
 
 void workshop_free(struct workshop *workshop)

@@ -12,6 +12,7 @@ struct workshop {
     struct meter *meter;
     struct fast_clock clock;
     uint64_t random;
+    struct engine_extras driver; /* names the disk under our own driver, if there is one */
 };
 
 struct workshop *workshop_new(uint64_t seed);
@@ -25,3 +26,6 @@ typedef bool desk_equipper(void *context, unsigned worker, struct desk *desk, GE
 /* Likewise, with each desk equipped by `equip` on its worker's thread. */
 bool workshop_equip_each(struct workshop *workshop, unsigned jobs, desk_equipper *equip,
                          void *context, GError **error);
+
+/* Clears all desks, as their engines are tied to a driver. `own` is NULL for the kernel's. */
+void workshop_change_driver(struct workshop *workshop, const struct ata_disk *own);

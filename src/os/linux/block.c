@@ -298,6 +298,8 @@ double block_in_flight(const struct block_stack *stack)
 {
     double sum = stack->leaves->len ? 0 : NAN;
 
+    if (stack->tally && stack->tally->in_flight)
+        return *stack->tally->in_flight;
     /* The SCSI layer's count takes in the commands that were passed through. */
     if (stack->tally)
         return sysfs_number(stack->leaves->pdata[0], "device/device_busy");

@@ -222,18 +222,22 @@ static char *find_in_table(const char *table, const char *device, bool mounts)
     return NULL;
 }
 
+char *claim_find_user(const char *device)
+{
+    char *user = find_in_table("mounts", device, true);
+    g_autoptr(GPtrArray) holders = sysfs_list(device, "holders");
+
+    if (!user)
+        user = find_in_table("swaps", device, false);
+    if (!user && holders->len)
+        user = g_strdup_printf("it is in use by %s", strrchr(holders->pdata[0], '/') + 1);
+    return user;
+}
+
 char *claim_describe_user(dev_t number)
 {
     g_autofree char *device = block_device_of(number);
-    char *user = device ? find_in_table("mounts", device, true) : NULL;
+    char *user = device ? claim_find_user(device) : NULL;
 
-    if (device && !user)
-        user = find_in_table("swaps", device, false);
-    if (device && !user) {
-        g_autoptr(GPtrArray) holders = sysfs_list(device, "holders");
-
-        if (holders->len)
-            user = g_strdup_printf("it is in use by %s", strrchr(holders->pdata[0], '/') + 1);
-    }
     return user ? user : g_strdup("it, or a device that overlaps it, is in use");
 }

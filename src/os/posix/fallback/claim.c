@@ -50,6 +50,12 @@ bool claim_check_readers(const char *device, GError **error)
     return platform_require_linux("finding a disk's readers", error);
 }
 
+char *claim_find_user(const char *device)
+{
+    (void)device;
+    return NULL;
+}
+
 char *claim_describe_user(dev_t number)
 {
     (void)number;

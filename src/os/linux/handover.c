@@ -1,0 +1,252 @@
+#include "os/handover.h"
+
+#include "base/list.h"
+#include "base/text.h"
+#include "os/block.h"
+#include "os/clock.h"
+#include "os/libata.h"
+#include "os/linux/vfio.h"
+#include "os/sysfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define KERNEL_DRIVER "ahci"
+#define OUR_DRIVER "vfio-pci"
+#define DRIVERS "/sys/bus/pci/drivers/"
+#define PCI_BRIDGE_CLASS "0x0604"
+#define CAPABILITY_NCQ (1UL << 30)
+#define POLL_NS (10 * MILLISECOND)
+#define RELEASE_NS (10 * SECOND)
+
+#ifdef __x86_64__
+#define IS_X86_64 true
+#else
+#define IS_X86_64 false
+#endif
+
+static bool is_bound_to(const char *controller, const char *driver)
+{
+    g_autofree char *bound = sysfs_link_name(controller, "driver");
+
+    return text_equal(bound, driver);
+}
+
+/* The IOMMU cannot tell the devices of a group apart. A bridge moves no data of its own. */
+static bool check_group(const char *controller, GError **error)
+{
+    g_autoptr(GPtrArray) members = sysfs_list(controller, "iommu_group/devices");
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+
+    if (members->len == 0)
+        return refuse(error, "no IOMMU guards its controller; turn VT-d or AMD-Vi on in the "
+                             "firmware, and for Intel boot with intel_iommu=on");
+    FOR_EACH (const char, member, members) {
+        g_autofree char *class = sysfs_text(member, "class");
+
+        if (!text_equal(member, controller) &&
+            !(class && g_str_has_prefix(class, PCI_BRIDGE_CLASS)))
+            g_ptr_array_add(others, (char *)block_name(member));
+    }
+
+    g_autofree char *list = text_join(others, "and");
+
+    return others->len == 0 || refuse(error, "its controller %s shares its IOMMU group with %s",
+                                      block_name(controller), list);
+}
+
+static bool check_controller(const char *controller, GError **error)
+{
+    g_autoptr(GPtrArray) channels = sysfs_match(controller, "ata*");
+
+    if (!IS_X86_64)
+        return refuse(error, "the driver is written for x86-64 only");
+    FOR_EACH (const char, channel, channels) {
+        g_autoptr(GPtrArray) branches = sysfs_match(channel, "link*.*");
+
+        if (branches->len)
+            return refuse(error, "its controller has a port multiplier on %s", block_name(channel));
+    }
+    return check_group(controller, error);
+}
+
+char *handover_controller(const char *device, GError **error)
+{
+    g_autofree char *channel = libata_channel(device);
+    g_autofree char *controller = channel ? g_path_get_dirname(channel) : NULL;
+
+    if (!controller || !is_bound_to(controller, KERNEL_DRIVER) ||
+        !sysfs_has(controller, "config")) {
+        error_set(error, STATUS_REFUSED, "it is not a SATA disk on an AHCI controller");
+        return NULL;
+    }
+    return check_controller(controller, error) ? g_steal_pointer(&controller) : NULL;
+}
+
+unsigned handover_port(const char *device)
+{
+    return (unsigned)fmax(libata_channel_number(device) - 1, 0);
+}
+
+bool handover_has_ncq(const char *device)
+{
+    g_autofree char *host = sysfs_above(device, "scsi_host");
+    g_autoptr(GPtrArray) inner = host ? sysfs_list(host, "scsi_host") : NULL;
+    g_autofree char *text =
+        inner && inner->len ? sysfs_text(inner->pdata[0], "ahci_host_caps") : NULL;
+
+    return text && strtoul(text, NULL, 16) & CAPABILITY_NCQ;
+}
+
+GPtrArray *handover_devices(const char *controller)
+{
+    GPtrArray *devices = sysfs_list("/sys/class", "block");
+    g_autofree char *prefix = g_strconcat(controller, "/", NULL);
+
+    for (guint i = devices->len; i-- > 0;)
+        if (!g_str_has_prefix(devices->pdata[i], prefix))
+            g_ptr_array_remove_index(devices, i);
+    return devices;
+}
+
+char *handover_berth(const char *device)
+{
+    g_autofree char *disk = block_whole_disk(device);
+    g_autofree char *name = sysfs_text(disk, "device/wwid");
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, name ? name : "", -1);
+    double port = libata_channel_number(disk) - 1;
+
+    if (!is_known(port))
+        return NULL;
+    if (text_equal(disk, device))
+        return g_strdup_printf("port %.0f, disk %.16s", port, digest);
+    return g_strdup_printf("port %.0f, disk %.16s, %.0f sectors from %.0f", port, digest,
+                           sysfs_number(device, "size"), sysfs_number(device, "start"));
+}
+
+char *handover_find(const char *controller, const char *berth)
+{
+    g_autoptr(GPtrArray) devices = handover_devices(controller);
+
+    FOR_EACH (const char, device, devices) {
+        g_autofree char *own = handover_berth(device);
+
+        if (text_equal(own, berth))
+            return g_strdup(device);
+    }
+    return NULL;
+}
+
+bool handover_is_read_only(const char *device)
+{
+    return sysfs_number(device, "ro") == 1;
+}
+
+/* A new device is writable, whatever the old one was. */
+static bool receive(const char *device, int fd, bool read_only, GError **error)
+{
+    if (read_only && ioctl(fd, BLKROSET, &(int){1}) != 0)
+        return fail(error, "cannot make %s read-only again: %s", block_name(device),
+                    g_strerror(errno));
+    return !sysfs_has(device, "device/scsi_disk") || fsync(fd) == 0 ||
+           fail(error, "cannot flush the cache of %s: %s", block_name(device), g_strerror(errno));
+}
+
+char *handover_await(const char *controller, const char *berth, bool read_only,
+                     uint64_t deadline_ns, GError **error)
+{
+    for (;; clock_sleep_ns(POLL_NS)) {
+        g_autofree char *device = handover_find(controller, berth);
+        int fd = device ? block_open(device, O_RDONLY) : -1;
+
+        if (fd >= 0) {
+            bool received = receive(device, fd, read_only, error);
+
+            close(fd);
+            return received ? g_steal_pointer(&device) : NULL;
+        }
+        if (clock_now_ns() >= deadline_ns)
+            break;
+    }
+    error_set(error, STATUS_FAILED,
+              "the kernel did not find again what was on %.*s of %s; 'dmesg' may say why",
+              (int)strcspn(berth, ","), berth, block_name(controller));
+    return NULL;
+}
+
+static bool load_vfio(GError **error)
+{
+    const char *words[] = {"/sbin/modprobe", "-qa", OUR_DRIVER, "vfio_iommu_type1", NULL};
+
+    if (!sysfs_has(DRIVERS, OUR_DRIVER) || !sysfs_has("/sys/module", "vfio_iommu_type1"))
+        g_spawn_sync(NULL, (char **)words, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, NULL, NULL,
+                     NULL, NULL);
+    return sysfs_has(DRIVERS, OUR_DRIVER) ||
+           refuse(error, "this kernel has no " OUR_DRIVER ", or cannot load it");
+}
+
+/* As it lets go, the kernel would stop the platters. The switches vanish along with the disks. */
+static void keep_spinning(const char *controller)
+{
+    static const char *const switches[] = {"manage_start_stop", "manage_system_start_stop",
+                                           "manage_runtime_start_stop"};
+    g_autoptr(GPtrArray) devices = handover_devices(controller);
+
+    FOR_EACH (const char, device, devices) {
+        g_autoptr(GPtrArray) scsi = sysfs_list(device, "device/scsi_disk");
+
+        for (size_t i = 0; scsi->len && i < G_N_ELEMENTS(switches); i++)
+            sysfs_store(scsi->pdata[0], switches[i], "0");
+    }
+}
+
+/* `override` lets a driver have a device that it does not list; an empty line lifts it. */
+static bool rebind(const char *controller, const char *driver, const char *override, GError **error)
+{
+    g_autofree char *folder = g_strconcat(DRIVERS, driver, NULL);
+    int problem = sysfs_store(controller, "driver_override", override);
+
+    if (!problem && !is_bound_to(controller, driver) && sysfs_has(controller, "driver"))
+        problem = sysfs_store(controller, "driver/unbind", block_name(controller));
+    if (!problem && !is_bound_to(controller, driver))
+        problem = sysfs_store(folder, "bind", block_name(controller));
+    return !problem || fail(error, "cannot give the controller %s to the driver %s: %s",
+                            block_name(controller), driver, g_strerror(problem));
+}
+
+bool handover_take(const char *controller, GError **error)
+{
+    if (!load_vfio(error))
+        return false;
+    keep_spinning(controller);
+    return rebind(controller, OUR_DRIVER, OUR_DRIVER, error);
+}
+
+/* Unbinding would wait for ever while someone has it open, as a killed run has for a moment. */
+static bool await_release(const char *controller, GError **error)
+{
+    uint64_t deadline_ns = clock_now_ns() + RELEASE_NS;
+    int group;
+
+    while ((group = vfio_open_group(controller)) < 0 && errno == EBUSY) {
+        if (clock_now_ns() > deadline_ns)
+            return fail(error, "cannot give the controller %s back: a program has it open",
+                        block_name(controller));
+        clock_sleep_ns(POLL_NS);
+    }
+    if (group >= 0)
+        close(group);
+    return true;
+}
+
+bool handover_give_back(const char *controller, bool *probing, GError **error)
+{
+    *probing = !is_bound_to(controller, KERNEL_DRIVER);
+    return (!*probing || await_release(controller, error)) &&
+           rebind(controller, KERNEL_DRIVER, "\n", error);
+}
