@@ -118,27 +118,47 @@ static void credit_experiment(const struct gap *gap, GPtrArray *found)
     }
 }
 
-/* What is specific, such as a mode or a scheduler, stays as the likely reason for it. */
+static struct finding *prove_alone(const struct gap *gap, const char *id, GPtrArray *found)
+{
+    struct finding *finding = finding_for(gap, id, FINDING_PROVEN);
+
+    finding->share = 1;
+    g_ptr_array_insert(found, 0, finding);
+    return finding;
+}
+
+/* Beside a driver, what is specific, such as its scheduler, stays as the likely reason. */
 static void credit_driver(const struct gap *gap, GPtrArray *found)
 {
-    bool own_is_faster = phase_has_own_driver(gap->fast.phase);
-
-    if (own_is_faster == phase_has_own_driver(gap->slow.phase) ||
-        !was_switched_alone(gap, "driver"))
-        return;
     for (guint i = found->len; i-- > 0;) {
         const char *id = ((struct finding *)found->pdata[i])->id;
 
         if (text_equal(id, cause_command_overhead.id) || text_equal(id, cause_cpu_cost.id))
             g_ptr_array_remove_index(found, i);
     }
+    finding_set_text(prove_alone(gap, "driver", found),
+                     "It is the driver, not the disk: the same disk is faster under %s.",
+                     phase_has_own_driver(gap->fast.phase) ? "our own" : "the kernel's");
+}
 
-    struct finding *finding = finding_for(gap, "driver", FINDING_PROVEN);
+/* What only our own driver can switch. Elsewhere these keys are a user's own. */
+static void credit_own_switch(const struct gap *gap, GPtrArray *found)
+{
+    const char *slow = gap->slow.setup->name;
 
-    finding->share = 1;
-    finding_set_text(finding, "It is the driver, not the disk: the same disk is faster under %s.",
-                     own_is_faster ? "our own" : "the kernel's");
-    g_ptr_array_insert(found, 0, finding);
+    if (!phase_has_own_driver(gap->fast.phase) && !phase_has_own_driver(gap->slow.phase))
+        return;
+    if (was_switched_alone(gap, "driver")) {
+        credit_driver(gap, found);
+    } else if (was_switched_alone(gap, "mode")) {
+        g_ptr_array_set_size(found, 0);
+        finding_set_text(prove_alone(gap, cause_transfer_mode.id, found),
+                         "%s is slower for its transfer mode.", slow);
+    } else if (was_switched_alone(gap, "completion")) {
+        g_ptr_array_set_size(found, 0);
+        finding_set_text(prove_alone(gap, "driver", found),
+                         "%s is slower for the way in which it waits for the disk.", slow);
+    }
 }
 
 struct finding *unexplained_for(const struct gap *gap)
@@ -183,7 +203,7 @@ static void explain(struct result *result, const struct gap *gap, bool condition
     if (gap_ratio(gap) > 1) {
         add_likely(gap, found);
         credit_experiment(gap, found);
-        credit_driver(gap, found);
+        credit_own_switch(gap, found);
     }
     if (found->len == 0)
         g_ptr_array_add(found, unexplained_for(gap));

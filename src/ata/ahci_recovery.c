@@ -109,7 +109,8 @@ void recover_from_error(struct ahci_port *port, uint32_t status)
 
     revive(port, status, false);
     if (!names_no_command || !blame_by_log(port)) {
-        if (names_no_command && port->active != 1U << first)
+        if (names_no_command &&
+            (port->active != 1U << first || !(answer.status & ATA_STATUS_ERROR)))
             blame_by_trial(port);
         else
             fail_all(port, port->active, answer);

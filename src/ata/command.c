@@ -88,6 +88,12 @@ struct ata_command ata_check_power(void)
                                 .wants_registers = true};
 }
 
+struct ata_command ata_wake(void)
+{
+    return (struct ata_command){"READ VERIFY SECTORS", ATA_NO_DATA, .opcode = 0x40,
+                                .device = DEVICE_LBA, .count = 1};
+}
+
 struct ata_command ata_read_queue_errors(void)
 {
     return (struct ata_command){"READ LOG EXT",

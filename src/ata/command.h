@@ -41,6 +41,8 @@ struct ata_command ata_identify(void);
 struct ata_command ata_smart_read(void);
 /* Leaves a sleeping disk asleep. The count register then says whether it is. */
 struct ata_command ata_check_power(void);
+/* Has the disk read its first sector and keep it, for which it must spin up. */
+struct ata_command ata_wake(void);
 /* The log that names the queued command which failed. */
 struct ata_command ata_read_queue_errors(void);
 struct ata_command ata_set_write_cache(bool enabled);

@@ -95,10 +95,13 @@ struct own_disk *own_disk_open(struct ata_disk *disk, struct pci_device *device,
     disk->tally.in_flight = ahci_in_flight(started);
     disk->short_pio = !abilities.long_pio;
     disk->most_sectors = (uint32_t)CLAMP(sectors, 1, ata_most_sectors(&disk->identity));
-    if (identify_again(disk, error))
-        return own;
-    own_disk_free(own);
-    return NULL;
+    if (!identify_again(disk, error)) {
+        own_disk_free(own);
+        return NULL;
+    }
+    /* The kernel left it in standby, and a spin-up must not fall into a slice. */
+    ata_disk_execute(disk, ata_wake(), NULL);
+    return own;
 }
 
 bool own_disk_close(struct own_disk *own, GError **error)

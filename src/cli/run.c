@@ -9,7 +9,6 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/prove.h"
-#include "cli/run_driver.h"
 #include "cli/run_plan.h"
 #include "guard/journal.h"
 #include "os/setting.h"
@@ -77,7 +76,8 @@ static enum exit_status measure(const struct arguments *arguments, struct plan *
     signals_install();
     recover();
     if (plan_has_own_driver(plan))
-        console_say("%s", OWN_DRIVER_CAUTION);
+        console_say("our own driver has run only on emulated controllers. It takes the whole "
+                    "controller, whose disks stop spinning each time and may change names");
     result->partial = !run_plan(plan, &listener, result, error) || stop_requested();
     console_clear_progress();
     if (stop_requested()) {

@@ -4,8 +4,6 @@
 #include "cli/options.h"
 #include "model/plan.h"
 
-#define OWN_DRIVER_CAUTION "our own driver has run only on emulated controllers"
-
 /* For a set-up that has its phases, hooks and other settings. */
 bool driver_from_arguments(const struct arguments *arguments, struct setup_plan *setup,
                            GError **error);

@@ -28,7 +28,7 @@ struct request {
     int64_t result; /* bytes done, or -errno */
 };
 
-/* What a stream may ask of io_uring. */
+/* What only some engines need: the first three are io_uring's. */
 struct engine_extras {
     struct ring_options ring;
     const struct io_file *files; /* all that requests will go to, by their numbers */

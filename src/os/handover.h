@@ -30,7 +30,7 @@ bool handover_is_read_only(const char *device);
 char *handover_await(const char *controller, const char *berth, bool read_only,
                      uint64_t deadline_ns, GError **error);
 
-/* Its disks vanish. */
+/* Its disks vanish, and the kernel stops those that spin. */
 bool handover_take(const char *controller, GError **error);
 /* Harmless if the kernel has it; otherwise sets `probing`, as its disks are still to appear. */
 bool handover_give_back(const char *controller, bool *probing, GError **error);

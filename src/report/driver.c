@@ -19,7 +19,7 @@ static void append_cost(GString *text, const json_t *cost, const char *unit)
     double high_ns = facts_number(cost, "high_ns");
 
     if (low_ns <= 0 && high_ns > 0)
-        g_string_append_printf(text, "nothing that could be measured, and at most %s for each %s",
+        g_string_append_printf(text, "at most %s for each %s, and perhaps nothing",
                                format_ns(high_ns).text, unit);
     else if (ns <= 0)
         g_string_append_printf(text, "nothing here, as ours took %s longer over each %s",
@@ -63,9 +63,12 @@ static void add_statement(const struct report *report, const struct setup *setup
     document_add(
         report->document, BLOCK_PARAGRAPH,
         "In %s%s%s, the kernel's block layer and driver cost %s. What is left, %s, is "
-        "the disk and its controller.",
+        "the disk%s.",
         title, many ? " on " : "", many ? setup->name : "", text->str,
-        format_ns(fmin(facts_number(cost, "own_ns"), facts_number(cost, "kernel_ns"))).text);
+        format_ns(fmin(facts_number(cost, "own_ns"), facts_number(cost, "kernel_ns"))).text,
+        text_equal(facts_text(own->params, "completion"), "poll")
+            ? " and its controller"
+            : ", its controller and the wait for its interrupt");
     add_side(report, "the kernel's driver", facts_number(cost, "kernel_ns"), kernel);
     add_side(report, "our own driver", facts_number(cost, "own_ns"), own);
 }

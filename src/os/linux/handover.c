@@ -190,21 +190,6 @@ static bool load_vfio(GError **error)
            refuse(error, "this kernel has no " OUR_DRIVER ", or cannot load it");
 }
 
-/* As it lets go, the kernel would stop the platters. The switches vanish along with the disks. */
-static void keep_spinning(const char *controller)
-{
-    static const char *const switches[] = {"manage_start_stop", "manage_system_start_stop",
-                                           "manage_runtime_start_stop"};
-    g_autoptr(GPtrArray) devices = handover_devices(controller);
-
-    FOR_EACH (const char, device, devices) {
-        g_autoptr(GPtrArray) scsi = sysfs_list(device, "device/scsi_disk");
-
-        for (size_t i = 0; scsi->len && i < G_N_ELEMENTS(switches); i++)
-            sysfs_store(scsi->pdata[0], switches[i], "0");
-    }
-}
-
 /* `override` lets a driver have a device that it does not list; an empty line lifts it. */
 static bool rebind(const char *controller, const char *driver, const char *override, GError **error)
 {
@@ -221,10 +206,7 @@ static bool rebind(const char *controller, const char *driver, const char *overr
 
 bool handover_take(const char *controller, GError **error)
 {
-    if (!load_vfio(error))
-        return false;
-    keep_spinning(controller);
-    return rebind(controller, OUR_DRIVER, OUR_DRIVER, error);
+    return load_vfio(error) && rebind(controller, OUR_DRIVER, OUR_DRIVER, error);
 }
 
 /* Unbinding would wait for ever while someone has it open, as a killed run has for a moment. */
