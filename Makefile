@@ -1,5 +1,7 @@
 # Plain `make` only builds. The targets that say so first install what is missing.
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
+# Tests wait more than they compute.
+WORKERS ?= $(shell expr $(JOBS) + 1)
 C_FILES = $(shell find src tests bench -name '*.[ch]')
 # Debian's Python, which sees Debian's packages.
 PYTHON ?= /usr/bin/python3
@@ -57,7 +59,7 @@ test:
 	@$(MAKE) --no-print-directory all sanitized
 	meson test -C build-sanitize --print-errorlogs --no-suite calibration
 	meson test -C build --verbose --suite calibration
-	$(PYTHON) -m pytest $(ARGS)
+	$(PYTHON) -m pytest -n $(WORKERS) $(ARGS)
 
 test-guest:
 	@scripts/install-packages build guest

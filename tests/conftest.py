@@ -212,7 +212,9 @@ class Disks:
         self.undo = []
 
     def attach(self, image, *options):
-        loop = Loop(shell("losetup", "--find", "--show", *options, image), image)
+        # Two that raced for one free device would each look like a user of the other's.
+        find = ["flock", "/dev/loop-control", "losetup", "--find", "--show"]
+        loop = Loop(shell(*find, *options, image), image)
         settings = loop.settings()
         self.undo.append(lambda: subprocess.run(["losetup", "-d", loop.path], check=False))
         # A loop device keeps its settings after it is detached.

@@ -156,26 +156,31 @@ static GPtrArray *other_journals(void)
     return stems;
 }
 
-char *journal_make_tree(const char *parent, GError **error)
+char *journal_make_tree(const struct target *parent, GError **error)
 {
-    g_autofree char *path = undo_tree_path(parent);
+    g_autofree char *path = undo_tree_path(parent->path);
+    g_autofree char *name = g_path_get_basename(path);
     g_autoptr(json_t) entry = undo_entry_for_tree(path);
 
+    if (!target_is(parent, parent->path)) {
+        error_set(error, STATUS_FAILED, "%s has been moved or replaced", parent->name);
+        return NULL;
+    }
     if (!open_journal(error) || !record(entry, error))
         return NULL;
-    if (mkdir(path, 0700) == 0)
+    if (mkdirat(parent->fd, name, 0700) == 0)
         return g_steal_pointer(&path);
-    error_set(error, STATUS_REFUSED, "cannot make a directory in %s: %s", parent,
+    error_set(error, STATUS_FAILED, "cannot make a directory in %s: %s", parent->name,
               g_strerror(errno));
     return NULL;
 }
 
-bool journal_remove_tree(const char *path, GError **error)
+bool journal_remove_tree(const struct target *parent, const char *path, GError **error)
 {
     g_autoptr(json_t) entry = undo_entry_for_tree(path);
     size_t index;
 
-    if (!undo_apply(entry, error))
+    if (!undo_tree(parent->fd, path, error))
         return false;
     if (find_entry(journal.entries, entry, &index))
         json_array_remove(journal.entries, index);

@@ -4,11 +4,11 @@
  */
 #pragma once
 
-#include "base/error.h"
+#include "guard/target.h"
 
 /* Makes a new, private directory in `parent`, which is removed in the end with all in it. */
-char *journal_make_tree(const char *parent, GError **error);
-bool journal_remove_tree(const char *path, GError **error);
+char *journal_make_tree(const struct target *parent, GError **error);
+bool journal_remove_tree(const struct target *parent, const char *path, GError **error);
 
 /* Records all of a disk's settings, unless that is done. Refuses if another run holds them. */
 bool journal_record_settings(const char *disk, GError **error);

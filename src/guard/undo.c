@@ -141,14 +141,14 @@ static int remove_directory(int parent, const char *name, dev_t device, int dept
     return problem;
 }
 
-static bool undo_tree(const char *path, GError **error)
+bool undo_tree(int parent, const char *path, GError **error)
 {
     g_autofree char *name = g_path_get_basename(path);
 
     if (!g_str_has_prefix(name, TREE_PREFIX) || !g_uuid_string_is_valid(name + strlen(TREE_PREFIX)))
         return fail(error, "will not remove %s, which is not a tree of ours", path);
 
-    int problem = remove_directory(AT_FDCWD, path, 0, 0);
+    int problem = remove_directory(parent, parent == AT_FDCWD ? path : name, 0, 0);
 
     return !problem || problem == ENOENT ||
            fail(error, "cannot remove %s: %s", path, g_strerror(problem));
@@ -200,5 +200,6 @@ bool undo_apply(const json_t *entry, GError **error)
 
     if (is_controller(entry))
         return undo_controller(entry, path, error);
-    return undo_is_settings(entry) ? undo_settings(entry, path, error) : undo_tree(path, error);
+    return undo_is_settings(entry) ? undo_settings(entry, path, error)
+                                   : undo_tree(AT_FDCWD, path, error);
 }

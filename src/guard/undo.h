@@ -15,6 +15,8 @@ bool undo_is_settings(const json_t *entry);
 const char *undo_deed(const json_t *entry);
 /* Undoing twice is harmless. */
 bool undo_apply(const json_t *entry, GError **error);
+/* Given its open `parent` rather than AT_FDCWD, it finds a tree that has been moved. */
+bool undo_tree(int parent, const char *path, GError **error);
 
 /* A new path in `parent` of the only form that undo_apply will remove. */
 char *undo_tree_path(const char *parent);

@@ -26,7 +26,7 @@ static bool create_files(struct dataset *dataset, const struct data_plan *plan, 
     const struct target *target = dataset->target;
 
     if (plan->syncs && treats_unnamed_files_apart(target) &&
-        !(dataset->tree = journal_make_tree(target->path, error)))
+        !(dataset->tree = journal_make_tree(target, error)))
         return false;
     while (dataset->file_count < plan->file_count) {
         g_autofree char *path =
@@ -79,7 +79,7 @@ void dataset_free(struct dataset *dataset)
     }
     /* If this fails, closing the journal tries again and reports it. */
     if (dataset->tree)
-        journal_remove_tree(dataset->tree, NULL);
+        journal_remove_tree(dataset->target, dataset->tree, NULL);
     g_free(dataset->tree);
     g_free(dataset);
 }

@@ -48,7 +48,7 @@ bool depot_close(struct depot *depot, GError **error)
 
     /* If this fails, closing the journal tries again and reports it. */
     if (depot->plan->tree)
-        journal_remove_tree(depot->plan->tree, NULL);
+        journal_remove_tree(depot->plan->target, depot->plan->tree, NULL);
     file_plan_free(depot->plan);
     g_ptr_array_unref(depot->filesystems);
     g_free(depot);
@@ -146,7 +146,7 @@ static bool create_files(struct depot *depot, GError **error)
         if (file->file.origin != ORIGIN_ABSENT)
             continue;
         if (!plan->as_named && !plan->tree &&
-            !(plan->tree = journal_make_tree(plan->target->path, error)))
+            !(plan->tree = journal_make_tree(plan->target, error)))
             return false;
         if (!file->file.path)
             file->file.path = g_strdup_printf("%s/%u", plan->tree, file_index + 1);

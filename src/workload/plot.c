@@ -76,10 +76,13 @@ struct tree *tree_new(const struct target *target, const char *directory, GError
 
     tree->fd = -1;
     tree->parent = directory ? tree->opened = open_directory(directory, error) : target;
-    if (!tree->parent || !(tree->path = journal_make_tree(tree->parent->path, error)))
+    if (!tree->parent || !(tree->path = journal_make_tree(tree->parent, error)))
         return NULL;
+
+    g_autofree char *name = g_path_get_basename(tree->path);
+
     tree->filesystem = filesystem_at(tree->path);
-    tree->fd = open(tree->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    tree->fd = openat(tree->parent->fd, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     return tree->fd >= 0 || tree_failed(tree, "open", ".", error) ? g_steal_pointer(&tree) : NULL;
 }
 
@@ -88,7 +91,7 @@ void tree_free(struct tree *tree)
     if (tree->fd >= 0)
         close(tree->fd);
     /* If this fails, closing the journal tries again and reports it. */
-    if (tree->path && journal_remove_tree(tree->path, NULL) && !stop_requested())
+    if (tree->path && journal_remove_tree(tree->parent, tree->path, NULL) && !stop_requested())
         filesystem_sync(tree->parent->fd);
     g_clear_pointer(&tree->opened, target_free);
     g_free(tree->path);

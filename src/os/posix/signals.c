@@ -1,25 +1,35 @@
 #include "os/signals.h"
 
-#include "os/clock.h"
+#include "base/error.h"
 
 #include <signal.h>
 #include <unistd.h>
 
-#define PATIENCE_NS (3 * SECOND)
+#define PATIENCE_S 3
 
 atomic_int stop_signal;
 atomic_uint resume_count;
+static atomic_bool out_of_patience;
 
 /* A hung device or hook must not hold the user for ever. The guardian cleans up after us. */
 static void on_stop(int number)
 {
-    static volatile uint64_t first_ns;
     int none = 0;
 
     if (atomic_compare_exchange_strong(&stop_signal, &none, number))
-        first_ns = clock_now_ns();
-    else if (first_ns && clock_now_ns() - first_ns > PATIENCE_NS)
+        alarm(PATIENCE_S);
+    else if (out_of_patience)
         _exit(STATUS_SIGNAL_BASE + number);
+}
+
+static void on_alarm(int number)
+{
+    static const char message[] = "ioverdict: still waiting for a device or a command; "
+                                  "another signal ends the run at once\n";
+
+    (void)number;
+    out_of_patience = true;
+    (void)!write(STDERR_FILENO, message, sizeof message - 1);
 }
 
 static void on_resume(int number)
@@ -45,6 +55,7 @@ void signals_install(void)
     /* nohup keeps its meaning. */
     if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
         handle(SIGHUP, on_stop);
+    handle(SIGALRM, on_alarm);
     handle(SIGCONT, on_resume);
     handle(SIGCHLD, SIG_DFL);
     /* A closed pipe or a file size limit is then an error to report, not a sudden death. */
