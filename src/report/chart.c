@@ -17,7 +17,7 @@ static void series_free(struct series *series)
     g_free(series);
 }
 
-static void span_free(struct span *span)
+static void span_free(struct chart_span *span)
 {
     g_free(span->name);
     g_free(span->note);
@@ -83,12 +83,12 @@ void series_add(struct series *series, struct mark mark)
         g_array_append_val(series->marks, mark);
 }
 
-struct span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
+struct chart_span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
                             double width)
 {
-    struct span *span = g_new(struct span, 1);
+    struct chart_span *span = g_new(struct chart_span, 1);
 
-    *span = (struct span){.name = g_strdup(name), .row = row, .from = from, .to = from + width};
+    *span = (struct chart_span){.name = g_strdup(name), .row = row, .from = from, .to = from + width};
     g_ptr_array_add(chart->spans, span);
     return span;
 }
@@ -138,7 +138,7 @@ bool chart_fit(struct chart *chart)
         }
         longest = !longest || series->marks->len > longest->len ? series->marks : longest;
     }
-    FOR_EACH (const struct span, span, chart->spans) {
+    FOR_EACH (const struct chart_span, span, chart->spans) {
         cover(&chart->x, span->from);
         cover(&chart->x, span->to);
         cover(&chart->y, span->row);

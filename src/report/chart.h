@@ -78,7 +78,7 @@ struct series {
     double median;
 };
 
-struct span {
+struct chart_span {
     char *name;
     char *note;
     unsigned row;
@@ -106,7 +106,7 @@ void axis_set(struct axis *axis, const char *title, enum unit unit, enum scale s
 struct series *chart_add_series(struct chart *chart, const char *name);
 /* Does nothing unless x and y are finite. */
 void series_add(struct series *series, struct mark mark);
-struct span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
+struct chart_span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
                             double width);
 
 /* How many marks and spans it has. */

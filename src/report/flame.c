@@ -94,14 +94,14 @@ static double heat_of(const struct graph *graph, const struct frame *frame)
 
 /* NOLINTNEXTLINE(misc-no-recursion): no deeper than DEEPEST */
 static void add_spans(struct chart *chart, const struct graph *graph, int side, const char *name,
-                      const struct frame *frame, struct span place)
+                      const struct frame *frame, struct chart_span place)
 {
     double width = frame->ns[side] / graph->work[side];
 
     if (!(width >= NARROWEST_SHARE * graph->widest_ns))
         return;
 
-    struct span *span = chart_add_span(chart, name, place.row++, place.from, width);
+    struct chart_span *span = chart_add_span(chart, name, place.row++, place.from, width);
 
     if (graph->names[AFTER]) {
         span->heat = heat_of(graph, frame);
@@ -123,7 +123,7 @@ static void draw(const struct report *report, const struct graph *graph, int sid
 
     axis_set(&chart->x, "CPU", UNIT_NS, SCALE_EXTENT);
     chart->x.most = graph->widest_ns;
-    add_spans(chart, graph, side, "all", root, (struct span){0});
+    add_spans(chart, graph, side, "all", root, (struct chart_span){0});
     document_add_chart(report->document, chart);
 }
 

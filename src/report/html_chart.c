@@ -203,7 +203,7 @@ static void draw_dots(GString *out, const struct chart *chart, guint row)
 
 static void draw_stack(GString *out, const struct chart *chart, guint row)
 {
-    FOR_EACH (const struct span, span, chart->spans) {
+    FOR_EACH (const struct chart_span, span, chart->spans) {
         g_autofree char *class = g_strdup_printf("part c%u", span->colour);
 
         if (span->row != row)
@@ -258,7 +258,7 @@ static void draw_stacks(GString *out, const struct chart *chart)
     const char *names[CHART_COLOURS] = {NULL};
 
     draw_rows(out, chart, draw_stack);
-    FOR_EACH (const struct span, span, chart->spans)
+    FOR_EACH (const struct chart_span, span, chart->spans)
         names[span->colour] = span->name;
     g_string_append(out, "<ul class=\"legend\">");
     for (unsigned i = 0; i < CHART_COLOURS; i++)
@@ -270,7 +270,7 @@ static void draw_stacks(GString *out, const struct chart *chart)
 static void draw_flame(GString *out, const struct chart *chart)
 {
     g_string_append_printf(out, "<div class=\"frames\" style=\"--rows:%.0f\">", chart->y.most + 1);
-    FOR_EACH (const struct span, span, chart->spans) {
+    FOR_EACH (const struct chart_span, span, chart->spans) {
         double width = span->to - span->from;
 
         open_range(out,
