@@ -43,7 +43,7 @@ static bool is_explained_by_a_note(const struct gap *gap)
             !has_finding(gap->result, ids[i], gap->slow.setup, gap->slow.phase) &&
             !(device_bytes(&gap->fast) >= 0.8 * gap->fast.of[COUNTER_BYTES]))
             return true;
-    return side_param_is(&gap->fast, "engine", "null");
+    return phase_param_is(gap->fast.phase, "engine", "null");
 }
 
 /* One target, interleaved, with this one setting varied and nothing else: that is the experiment.

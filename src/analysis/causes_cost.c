@@ -4,7 +4,6 @@
 #include "base/list.h"
 #include "base/text.h"
 
-#define CLEARLY_MORE 1.4
 #define FILLS_THE_CABLE 0.6
 #define BUSY_SHARE 0.8
 
@@ -17,9 +16,11 @@ static double cpu_per_op(const struct side *side)
 
 static bool uses_pio(const struct side *side)
 {
-    if (side_param_is(side, "engine", "ata-dma") || side_param_is(side, "engine", "ata-ncq"))
+    if (phase_param_is(side->phase, "engine", "ata-dma") ||
+        phase_param_is(side->phase, "engine", "ata-ncq"))
         return false;
-    return side_param_is(side, "engine", "ata-pio") || side_param_is(side, "engine", "ata-multi") ||
+    return phase_param_is(side->phase, "engine", "ata-pio") ||
+           phase_param_is(side->phase, "engine", "ata-multi") ||
            ata_mode_is_pio(facts_text(side->setup->facts, "ata.mode"));
 }
 
@@ -39,7 +40,7 @@ static bool transfer_mode(const struct gap *gap, struct finding *finding)
     if (uses_pio(slow) &&
         (!uses_pio(fast) ||
          (interrupts_more &&
-          !side_param_is(fast, "engine", facts_text(slow->phase->params, "engine"))))) {
+          !phase_param_is(fast->phase, "engine", facts_text(slow->phase->params, "engine"))))) {
         /* The disk waits for the CPU after each sector, so the time lost is more than the CPU's. */
         finding->share = gap_share_of_factor(gap, cpu_per_op(slow) / cpu_per_op(fast));
         finding_set_text(finding, "%s moves its data by PIO, in which the CPU copies every sector.",

@@ -1,7 +1,7 @@
 /* Something else holds the slow side's device back, and not the fast side's. */
 #include "analysis/limits.h"
 
-#define CLEARLY_MORE 1.25
+#define SOMEWHAT_MORE 1.25
 
 static bool device_errors(const struct gap *gap, struct finding *finding)
 {
@@ -24,7 +24,7 @@ static bool competing_io(const struct gap *gap, struct finding *finding)
 {
     double slow = foreign_share(&gap->slow);
 
-    if (!limit_neighbours(&gap->slow, finding) || foreign_share(&gap->fast) > slow / CLEARLY_MORE)
+    if (!limit_neighbours(&gap->slow, finding) || foreign_share(&gap->fast) > slow / SOMEWHAT_MORE)
         return false;
 
     /* Their part of the device's time may go by bytes or by requests. */
@@ -62,7 +62,7 @@ static bool link_speed(const struct gap *gap, struct finding *finding)
     double slow = link_bytes_per_s(gap->slow.setup, &name);
     double fast = link_bytes_per_s(gap->fast.setup, &name);
 
-    if (!limit_link(&gap->slow, finding) || fast < CLEARLY_MORE * slow)
+    if (!limit_link(&gap->slow, finding) || fast < SOMEWHAT_MORE * slow)
         return false;
     finding->share = gap_share_of_factor(gap, per_second(&gap->fast, device_bytes(&gap->fast)) /
                                                   per_second(&gap->slow, device_bytes(&gap->slow)));

@@ -2,8 +2,6 @@
 #include "analysis/gap.h"
 #include "base/text.h"
 
-#define CLEARLY_MORE 1.4
-
 static bool is_near(double a, double b)
 {
     return a < CLEARLY_MORE * b && b < CLEARLY_MORE * a;
@@ -22,8 +20,8 @@ static double depth_limit(const struct side *side)
     const json_t *facts = side->setup->facts;
     double limit =
         fmin(facts_number(facts, "queue.depth"), facts_number(facts, "queue.nr_requests"));
-    bool is_synchronous =
-        side_param_is(side, "engine", "libaio") && !side_param_is(side, "cache", "direct");
+    bool is_synchronous = phase_param_is(side->phase, "engine", "libaio") &&
+                          !phase_param_is(side->phase, "cache", "direct");
 
     if (json_is_false(json_object_get(facts, "ata.ncq")))
         return 1;
@@ -75,7 +73,7 @@ static bool read_ahead(const struct gap *gap, struct finding *finding)
     bool is_cut = fact_differs(gap, "queue.max_sectors_kb") &&
                   window > KIB * facts_number(slow->setup->facts, "queue.max_sectors_kb");
 
-    if (side_param_is(slow, "cache", "direct") ||
+    if (phase_param_is(slow->phase, "cache", "direct") ||
         !(slow->of[COUNTER_DEVICE_BYTES_READ] > slow->of[COUNTER_DEVICE_BYTES_WRITTEN]) ||
         !suspect_setting(gap, finding, "read-ahead-kb") || gap_is_general(gap))
         return false;

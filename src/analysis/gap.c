@@ -65,11 +65,6 @@ bool side_writes(const struct side *side)
                                                      : side->of[COUNTER_PROCESS_BYTES_WRITTEN] > 0;
 }
 
-bool side_param_is(const struct side *side, const char *key, const char *value)
-{
-    return text_equal(facts_text(side->phase->params, key), value);
-}
-
 double side_concurrency(const struct side *side)
 {
     return fmax(1, side->of[COUNTER_LATENCY_NS] / 1e9 / side->of[COUNTER_SECONDS]);

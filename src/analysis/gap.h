@@ -1,6 +1,7 @@
 /* A real difference between two set-ups in one phase, as the rules for causes see it. */
 #pragma once
 
+#include "analysis/rule.h"
 #include "analysis/time_split.h"
 
 struct side {
@@ -55,7 +56,6 @@ static inline double per_second(const struct side *side, double amount)
 double device_requests(const struct side *side);
 double device_bytes(const struct side *side);
 bool side_writes(const struct side *side);
-bool side_param_is(const struct side *side, const char *key, const char *value);
 /* The requests that the load keeps in flight. */
 double side_concurrency(const struct side *side);
 

@@ -209,7 +209,8 @@ static const struct phase *plateau_with(const struct side *side, bool *by_bytes)
         double sizes = facts_number(phase->params, "bs") / facts_number(side->phase->params, "bs");
         bool sizes_differ = sizes >= 4 || sizes <= 0.25;
 
-        if (phase == side->phase || !is_known(sizes) || !side_param_is(&other, "cache", "direct") ||
+        if (phase == side->phase || !is_known(sizes) ||
+            !phase_param_is(other.phase, "cache", "direct") ||
             side_writes(&other) != side_writes(side))
             continue;
         *by_bytes = sizes_differ && fabs(per_second(&other, device_bytes(&other)) /

@@ -3,6 +3,9 @@
 
 #include "model/result.h"
 
+/* One figure must be this many times another before a rule makes anything of it. */
+#define CLEARLY_MORE 1.4
+
 enum rule_scope {
     FOR_EACH_PHASE,
     FOR_EACH_PAIR, /* a phase and its counterpart in the baseline */

@@ -14,16 +14,10 @@
 #define BUSY_SHARE 0.9
 /* No platter turns, and no flash page is programmed, in less. */
 #define QUICKEST_PLATTER_NS 1e6
-#define CLEARLY_MORE 1.4
-
-static bool param_is(const struct subject *subject, const char *key, const char *value)
-{
-    return text_equal(facts_text(subject->phase->params, key), value);
-}
 
 static bool sends_nothing(const struct subject *subject)
 {
-    return param_is(subject, "engine", "null");
+    return phase_param_is(subject->phase, "engine", "null");
 }
 
 /* The facts are the target's, and a PostMark config may name disks besides that. */
@@ -75,7 +69,7 @@ static bool cached(const struct subject *subject, struct finding *finding)
     if (stays_in_memory(subject))
         finding_set_text(finding, "%s keeps its files in memory; no disk was measured.",
                          fs ? fs : "This file system");
-    else if (asked > 0 && param_is(subject, "cache", "warm"))
+    else if (asked > 0 && phase_param_is(subject->phase, "cache", "warm"))
         finding_set_text(
             finding,
             "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
@@ -122,7 +116,8 @@ static bool unflushed(const struct subject *subject, struct finding *finding)
 
     if (sends_nothing(subject) || !(written > 0) || stays_in_memory(subject))
         return false;
-    if (param_is(subject, "cache", "warm") && !text_equal(subject->phase->workload, "fsync"))
+    if (phase_param_is(subject->phase, "cache", "warm") &&
+        !text_equal(subject->phase->workload, "fsync"))
         finding_set_text(finding, "Writes stopped at the page cache, as --cache warm asks; this is "
                                   "not the disk's speed.");
     else if (arrived < ARRIVED_SHARE * written)
@@ -158,7 +153,8 @@ static const char *why_shallow(const struct subject *subject)
         return facts_number(subject->phase->params, "depth") > 1
                    ? " This engine sends one at a time; use io_uring, ata-ncq or --jobs."
                    : "";
-    if (param_is(subject, "engine", "libaio") && !param_is(subject, "cache", "direct"))
+    if (phase_param_is(subject->phase, "engine", "libaio") &&
+        !phase_param_is(subject->phase, "cache", "direct"))
         return " libaio queues only direct I/O.";
     if (total[COUNTER_DEVICE_QUEUE_NS] / 1e9 / total[COUNTER_SECONDS] >
         2 * phase_value(subject->phase, METRIC_DEPTH_REACHED) + 1)
@@ -172,12 +168,13 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     double depth = facts_number(phase->params, "depth");
     double asked = depth * facts_number(phase->params, "jobs");
     double reached = phase_value(phase, METRIC_DEPTH_REACHED);
-    bool has_no_queue = sends_one_at_a_time(subject) || (param_is(subject, "engine", "libaio") &&
-                                                         !param_is(subject, "cache", "direct"));
+    bool has_no_queue =
+        sends_one_at_a_time(subject) || (phase_param_is(subject->phase, "engine", "libaio") &&
+                                         !phase_param_is(subject->phase, "cache", "direct"));
     /* A cache, a fixed rate or a wait for a flush is meant to leave the device's queue short. */
-    bool meant = text_equal(phase->workload, "fsync") || param_is(subject, "cache", "warm") ||
-                 is_known(facts_number(phase->params, "rate")) ||
-                 facts_flag(phase->params, "paced");
+    bool meant =
+        text_equal(phase->workload, "fsync") || phase_param_is(subject->phase, "cache", "warm") ||
+        is_known(facts_number(phase->params, "rate")) || facts_flag(phase->params, "paced");
     bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
                           phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
 
@@ -226,7 +223,8 @@ static bool compressible(const struct subject *subject, struct finding *finding)
     double stored = total[COUNTER_DEVICE_BYTES_WRITTEN] + or_zero(total[COUNTER_SETTLE_BYTES]);
     bool wrote_less = facts_text(subject->phase->params, "command") && written > MIB &&
                       stored < ARRIVED_SHARE * written;
-    bool read_less = !param_is(subject, "cache", "warm") && total[COUNTER_BLOCKS_SAMPLED] > 0 &&
+    bool read_less = !phase_param_is(subject->phase, "cache", "warm") &&
+                     total[COUNTER_BLOCKS_SAMPLED] > 0 &&
                      total[COUNTER_DEVICE_BYTES_READ] < ARRIVED_SHARE * total[COUNTER_BYTES_READ];
 
     if (!options || !strstr(options, "compress") || !(wrote_less || read_less))

@@ -163,6 +163,11 @@ struct phase *setup_counterpart(const struct setup *setup, const struct setup *b
     return setup_find_phase(setup, phase->name);
 }
 
+bool phase_param_is(const struct phase *phase, const char *key, const char *value)
+{
+    return text_equal(facts_text(phase->params, key), value);
+}
+
 bool phase_is_part(const struct phase *phase)
 {
     return strchr(phase->name, '/') != NULL;

@@ -127,6 +127,7 @@ struct phase *setup_find_phase(const struct setup *setup, const char *name);
 struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
                                 const struct phase *phase);
 bool phase_is_part(const struct phase *phase);
+bool phase_param_is(const struct phase *phase, const char *key, const char *value);
 
 static inline bool phase_has_own_driver(const struct phase *phase)
 {

@@ -84,11 +84,12 @@ void series_add(struct series *series, struct mark mark)
 }
 
 struct chart_span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
-                            double width)
+                                  double width)
 {
     struct chart_span *span = g_new(struct chart_span, 1);
 
-    *span = (struct chart_span){.name = g_strdup(name), .row = row, .from = from, .to = from + width};
+    *span =
+        (struct chart_span){.name = g_strdup(name), .row = row, .from = from, .to = from + width};
     g_ptr_array_add(chart->spans, span);
     return span;
 }

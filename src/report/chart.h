@@ -107,7 +107,7 @@ struct series *chart_add_series(struct chart *chart, const char *name);
 /* Does nothing unless x and y are finite. */
 void series_add(struct series *series, struct mark mark);
 struct chart_span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
-                            double width);
+                                  double width);
 
 /* How many marks and spans it has. */
 unsigned chart_size(const struct chart *chart);
