@@ -61,6 +61,22 @@ test:
 	meson test -C build --verbose --suite calibration
 	$(PYTHON) -m pytest -n $(WORKERS) $(ARGS)
 
+.PHONY: test-posix freebsd
+
+build-posix/build.ninja:
+	meson setup build-posix -Dplatform=posix -Dwerror=true -Doptimization=1 -Ddebug=false
+
+test-posix:
+	@scripts/install-packages build test
+	@$(MAKE) --no-print-directory build-posix/build.ninja
+	meson test -C build-posix --print-errorlogs --no-suite calibration
+	@ninja -C build-posix ioverdict
+	IOVERDICT_PLATFORM=posix $(PYTHON) -m pytest $(ARGS)
+
+freebsd:
+	@scripts/install-packages build
+	@scripts/build-freebsd
+
 test-guest:
 	@scripts/install-packages build guest
 	@$(MAKE) --no-print-directory all
@@ -81,7 +97,7 @@ lint:
 	meson setup --reconfigure build >/dev/null
 	meson setup build-strict -Dwerror=true >/dev/null && ninja -C build-strict ioverdict
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter %.c,$(C_FILES)) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
+	@printf '%s\n' $(filter-out src/os/freebsd/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
 		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
 	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' --exclude='*.py' --exclude='*.pyc' scripts tests)
 	$(PYTHON) -m black -q -l 100 --check --diff bench tests
@@ -98,4 +114,4 @@ bench:
 	$(PYTHON) -m bench $(ARGS)
 
 clean:
-	rm -rf build build-sanitize build-strict build-static
+	rm -rf build build-sanitize build-strict build-static build-posix build-freebsd

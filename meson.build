@@ -29,7 +29,7 @@ strict = compiler.get_supported_arguments(
 
 platform = get_option('platform')
 if platform == 'auto'
-  platform = host_machine.system() == 'linux' ? 'linux' : 'posix'
+  platform = host_machine.system() in ['linux', 'freebsd'] ? host_machine.system() : 'posix'
 endif
 
 libraries = [dependency('threads'), compiler.find_library('m')]
@@ -38,7 +38,8 @@ if platform == 'linux'
   libraries += compiler.find_library('aio')
   versions += {'liburing': '2.3', 'blkid': '2.32'}
 else
-  add_project_arguments('-DPORTABLE_PLATFORM="POSIX"', language: 'c')
+  title = platform == 'freebsd' ? 'FreeBSD' : 'POSIX'
+  add_project_arguments('-DPORTABLE_PLATFORM="@0@"'.format(title), language: 'c')
 endif
 foreach name, least : versions
   libraries += dependency(name, version: '>=' + least, include_type: 'system')

@@ -22,6 +22,14 @@ MIB = 1 << 20
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
+def on_linux(*values):
+    """One case of a parametrized test, which the POSIX build lacks."""
+    return pytest.param(*values, marks=pytest.mark.linux)
+
+
+ENGINES = ["psync", on_linux("io_uring"), on_linux("libaio"), "mmap"]
+
+
 def pytest_collection_modifyitems(config, items):
     """A build gets all tests but the other's. Those on loop devices are Linux's unless marked."""
 

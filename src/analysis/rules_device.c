@@ -73,6 +73,9 @@ static bool cached(const struct subject *subject, struct finding *finding)
         finding_set_text(
             finding,
             "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
+    else if (asked > 0 && text_equal(fs, "zfs") && param_is(subject, "cache", "buffered"))
+        finding_set_text(finding, "ZFS has a cache of its own, which cannot be emptied for one "
+                                  "file, so reads may have come from memory.");
     else if (fetched < ARRIVED_SHARE * asked && !(zero_share(phase) >= ZERO_SHARE))
         finding_set_text(finding,
                          "%.0f%% of the bytes read came from the device; a cache, "

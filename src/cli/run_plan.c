@@ -85,7 +85,7 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
     if (!facts_text(values, "target"))
         facts_set_text(values, "target", absolute);
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
-        const char *command = argument(arguments, (enum option)(OPTION_SETUP + hook));
+        const char *command = argument(arguments, (enum option)(OPTION_SETUP + (int)hook));
 
         setup->hook_runs_in_target[hook] =
             runs_in_target(arguments) && !mentions(command, "target");

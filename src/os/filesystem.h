@@ -24,8 +24,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(mount_t, mount_clear)
 int file_open_unnamed(const char *directory);
 /* Likewise, but it has a name for a moment. */
 int file_open_unlinked(const char *directory);
-/* Takes flock's lock, and fcntl's by `command`. Refuses if another program holds either. */
-bool file_lock(int fd, int command, GError **error);
 /* Asks for the space in one piece. Where that is not possible, writing will allocate it. */
 void file_reserve(int fd, uint64_t offset, uint64_t length);
 /* The same from its start, on any file system, and without changing its size. */

@@ -53,6 +53,17 @@ if platform == 'posix'
     'posix/fallback/machine.c',
     'posix/fallback/mount.c',
   )
+elif platform == 'freebsd'
+  sources += files(
+    'freebsd/block.c',
+    'freebsd/cpu.c',
+    'freebsd/disk.c',
+    'freebsd/geom.c',
+    'freebsd/interrupts.c',
+    'freebsd/machine.c',
+    'freebsd/mount.c',
+    'freebsd/sysctl.c',
+  )
 endif
 
 if platform == 'linux' and '-static' in get_option('c_link_args')

@@ -68,7 +68,7 @@ static bool settle(void *state, struct counters *counters, GError **error)
         command->wrote = false;
         return settle_filesystem(command->site->target, counters, error);
     }
-    counters_add(counters, COUNTER_SETTLE_NS, 0);
+    counters_add(counters, COUNTER_SETTLE_NS, filesystem_sync_waits ? 0 : NAN);
     if (is_known(counters->of[COUNTER_DEVICE_BYTES_WRITTEN]))
         counters_add(counters, COUNTER_SETTLE_BYTES, 0);
     return true;

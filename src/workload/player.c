@@ -311,6 +311,7 @@ static bool run_requests(struct player *player, struct desk *desk, struct cue cu
 /* What was written is checked even if the time is up. */
 static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
 {
+    atomic_bool never_called = false;
     const struct stream_plan *plan = player->plan;
     bool ended;
 
@@ -321,8 +322,7 @@ static bool end_lap(struct player *player, struct desk *desk, bool is_last, GErr
     if (!player_flush(player, error))
         return false;
     evict(player);
-    return run_requests(player, desk, (struct cue){UINT64_MAX, &(atomic_bool){false}}, &ended,
-                        error);
+    return run_requests(player, desk, (struct cue){UINT64_MAX, &never_called}, &ended, error);
 }
 
 static bool is_called_off(struct cue cue)

@@ -27,6 +27,7 @@ def identify(words):
     return words_of(sector_of(words))
 
 
+@pytest.mark.linux
 def test_the_list_of_a_copy(tool, copy):
     result = tool.json("info", "--sysroot", copy.root)
     facts = [setup["facts"] for setup in result["setups"]]
@@ -44,6 +45,7 @@ def test_the_list_of_a_copy(tool, copy):
     assert not result["findings"]
 
 
+@pytest.mark.linux
 def test_a_stack_in_a_copy(tool, copy):
     result = tool.json("info", "--sysroot", copy.root, "/dev/dm-0")
     assert {setup["facts"]["partition.start_bytes"] for setup in result["setups"]} == {
@@ -94,6 +96,7 @@ NVME = "0000:00:03.0"
         ({"usb*/?-1/speed": "480"}, "link-speed", "480 Mb/s"),
     ],
 )
+@pytest.mark.linux
 def test_a_planted_fault_and_no_other_is_flagged(tool, copy, changes, flaw, words):
     copy.plant(changes)
     findings = tool.json("info", "--sysroot", copy.root)["findings"]
@@ -101,6 +104,7 @@ def test_a_planted_fault_and_no_other_is_flagged(tool, copy, changes, flaw, word
     assert all(words in finding["text"] for finding in findings)
 
 
+@pytest.mark.linux
 def test_a_copy_with_files_missing_or_spoilt(tool, copy):
     files = sorted(
         path for path in copy.root.rglob("*") if path.is_file() and not path.is_symlink()
@@ -114,6 +118,7 @@ def test_a_copy_with_files_missing_or_spoilt(tool, copy):
         assert "\033" not in tool("info", "--sysroot", copy.root, *arguments).stdout
 
 
+@pytest.mark.linux
 def test_a_saved_description_is_shown_again(tool, copy):
     report = tool("info", "--sysroot", copy.root, "dm-0", "-o", "saved.json").stdout
     assert tool("show", "saved.json").stdout == report
@@ -142,6 +147,7 @@ def test_info_does_not_open_a_device_that_it_has_nothing_to_ask(tool, disks, tmp
     assert opens and all("O_PATH" in line for line in opens)
 
 
+@pytest.mark.linux
 def test_memory_is_no_disk(tool):
     assert "in memory" in tool("info", "/dev/shm").stdout
 

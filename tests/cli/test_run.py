@@ -7,10 +7,19 @@ import subprocess
 import sys
 
 import pytest
-from conftest import MIB, comparison_of, finding_ids, phase_of, reading, shell, value_of
+from conftest import (
+    ENGINES,
+    MIB,
+    POSIX,
+    comparison_of,
+    finding_ids,
+    phase_of,
+    reading,
+    shell,
+    value_of,
+)
 
 QUICK = ["--size", "8m", "--time", "100ms"]
-ENGINES = ["psync", "io_uring", "libaio", "mmap"]
 STREAMS = ["read", "write", "rewrite", "randread", "randwrite", "rw", "randrw", "fsync"]
 
 
@@ -22,7 +31,8 @@ def test_default_suite(tool, tmp_path):
     done = tool("run", *QUICK, "-o", "result.json")
     result = json.loads((tmp_path / "result.json").read_text())
     phases = result["setups"][0]["phases"]
-    assert [(p["name"], p["params"].get("bs"), p["params"]["depth"]) for p in phases] == [
+    queue = "jobs" if POSIX else "depth"
+    assert [(p["name"], p["params"].get("bs"), p["params"][queue]) for p in phases] == [
         ("read", MIB, 1),
         ("write", MIB, 1),
         ("randread", 4096, 1),
@@ -278,6 +288,7 @@ def test_without_direct_io_all_sides_are_buffered(tool, disks, tmp_path):
     assert "refuses direct I/O" in tool.refuses("run", refusing, "--cache", "direct")
 
 
+@pytest.mark.linux
 def test_without_io_uring_the_next_best_is_taken(tool):
     def forbid(calls):
         return tool.unsanitized(

@@ -7,7 +7,7 @@ import signal
 import struct
 
 import pytest
-from conftest import MIB, bytes_moved, phase_of, shell, wait_for
+from conftest import ENGINES, MIB, POSIX, bytes_moved, phase_of, shell, wait_for
 
 WRITERS = ["write", "rewrite", "randwrite", "rw", "randrw", "fsync", "trim"]
 BRIEFLY = ["--time", "20ms"]
@@ -64,6 +64,8 @@ def test_the_default_suite_only_reads_a_file(tool, data):
 
 
 def test_destroy_data_allows_that_one_file_and_no_more_of_it(tool, tmp_path, data):
+    if POSIX:
+        data.write_bytes(bytes(data.stat().st_size))
     content = data.read_bytes()
     (tmp_path / "other").write_bytes(content)
     (tmp_path / "link").symlink_to(data)
@@ -252,7 +254,7 @@ def test_a_failed_fill_prints_no_figure(tool, tmp_path):
     assert "File too large" in done.stderr and done.stdout == "" and os.listdir(tmp_path) == []
 
 
-@pytest.mark.parametrize("engine", ["psync", "io_uring", "libaio", "mmap"])
+@pytest.mark.parametrize("engine", ENGINES)
 def test_a_file_that_shrinks_is_an_error(tool, data, engine):
     data.write_bytes(os.urandom(8 * MIB))
     with started(tool, data, "-w", "read", "--engine", engine, "--json") as process:
@@ -288,6 +290,8 @@ def test_a_result_never_replaces_the_target(tool, tmp_path, data):
 
 
 def test_messages_never_land_in_the_target(tool, data):
+    if POSIX:
+        data.write_bytes(bytes(data.stat().st_size))
     content = data.read_bytes()
     tool.prefix = ["sh", "-c", 'exec "$@" >&- 2>&-', "sh"]
     tool("run", data, "-w", "write", "--size", "1m", "--destroy-data", data, *BRIEFLY, status=3)

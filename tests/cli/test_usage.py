@@ -17,7 +17,7 @@ NULL = ["--engine", "null", "--time", "10ms"]
         ("run --bs 4q", "not a size"),
         ("run --bs 1000", "multiple of"),
         ("run --bs 1m --size 4k", "smaller --bs"),
-        ("run --bs 1g --depth 1024 --jobs 64", "memory"),
+        ("run --bs 1g --depth 64 --jobs 64", "memory"),
         ("run --depth 0", "from 1 to"),
         ("run --time 0", "above zero"),
         ("run --time soon", "such as 2"),

@@ -28,10 +28,14 @@ def test_keys_multiply(tool):
     ]
 
 
-def test_workloads_and_caches_can_be_varied(tool):
+def test_workloads_can_be_varied(tool):
     assert comparison_of(
         tool.json("run", "--vary", "workload=read,randread", *BRIEFLY), "bytes_per_s"
     )
+
+
+@pytest.mark.linux
+def test_caches_can_be_varied(tool):
     result = tool.json("run", "-w", "randread", "--vary", "cache=direct,warm,buffered", *BRIEFLY)
     fetched = [
         s["phases"][0]["totals"]["process_bytes_read"] / s["phases"][0]["totals"]["bytes"]

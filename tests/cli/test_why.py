@@ -394,6 +394,7 @@ def test_a_profile_is_saved_and_has_kernel_threads(tool, disks):
     )
 
 
+@pytest.mark.linux
 def test_without_permission_there_is_no_profile_but_a_result(tool):
     tool.unsanitized(
         "strace",

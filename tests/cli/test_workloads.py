@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from conftest import MIB, bytes_moved, finding_ids, phase_of, value_of, wait_for
+from conftest import MIB, bytes_moved, finding_ids, on_linux, phase_of, value_of, wait_for
 
 BRIEFLY = ["--size", "8m", "--time", "100ms"]
 
@@ -73,11 +73,12 @@ def test_trim_leaves_scratch_files_full(tool, disks):
 @pytest.mark.parametrize(
     "options",
     [
-        "--engine psync --bs 512",
-        "--engine io_uring --depth 64",
-        "--engine libaio --depth 16 --bs 64k",
+        on_linux("--engine psync --bs 512"),
+        on_linux("--engine io_uring --depth 64"),
+        on_linux("--engine libaio --depth 16 --bs 64k"),
         "--engine mmap --bs 1536",
-        "--cache warm --depth 8",
+        "--cache warm --depth 8 --bs 128k",
+        "--engine psync --bs 4k",
     ],
 )
 def test_verify_passes_on_a_sound_disk(tool, options):
@@ -132,7 +133,7 @@ def test_damage_to_a_scratch_file_is_reported(tool, tmp_path, damage, wanted):
             if int(name) < 9
         ]
         with open(
-            next(link for link in links if os.path.realpath(link).startswith(f"{tmp_path}/#")),
+            next(link for link in links if os.path.realpath(link).startswith(f"{tmp_path}/")),
             "r+b",
         ) as file:
             damage(file.fileno())
@@ -161,6 +162,7 @@ def test_lost_writes_are_found_on_reading_back(tool, tmp_path, lost_bytes, wante
     ]
     tool(*load)
     old = data.read_bytes()[:lost_bytes]
+    data.write_bytes(bytes(65536))
     # The tool is held at its first flush, which comes between its last write and the check.
     tool.unsanitized(
         "strace", "-o", "trace", "-e", "trace=fsync", "-e", "inject=fsync:signal=STOP:when=1"
@@ -184,7 +186,11 @@ def test_verify_needs_data_of_its_own(tool, tmp_path):
 
 @pytest.mark.parametrize(
     "rate, options",
-    [("400", []), ("400", ["--jobs", 3, "--depth", 4]), ("1600kB/s", ["--engine", "libaio"])],
+    [
+        ("400", []),
+        ("400", ["--jobs", 3, "--depth", 4]),
+        on_linux("1600kB/s", ["--engine", "libaio"]),
+    ],
 )
 def test_a_rate_is_never_exceeded(tool, rate, options):
     phase = phase_of(

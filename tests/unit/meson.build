@@ -15,6 +15,7 @@ foreach name, extra : {
   'calibration': modelled,
   'data': [],
   'dealer': [],
+  'geom': files('../../src/os/freebsd/geom.c'),
   'pattern': [],
   'schedule': modelled,
   'stats': [],

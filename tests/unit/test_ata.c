@@ -4,6 +4,7 @@
 #include "ata/sat.h"
 #include "ata/smart.h"
 #include "engine/engine.h"
+#include "os/platform.h"
 
 #include <errno.h>
 #include <string.h>
@@ -159,7 +160,8 @@ static void test_a_deep_queue_returns_each_request_once(void)
         }
     }
     engine_ata_ncq.close(engine);
-    g_assert_nonnull(strstr(engine_failure(&file), g_strerror(EBADF)));
+    g_assert_nonnull(strstr(engine_failure(&file),
+                            g_strerror(platform_require_linux("", NULL) ? EBADF : EOPNOTSUPP)));
     g_assert_cmpuint(disk.tally.reads, ==, 0);
     g_free(disk.failure);
 }

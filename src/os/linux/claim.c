@@ -3,7 +3,6 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "os/block.h"
-#include "os/filesystem.h"
 #include "os/sysfs.h"
 
 #include <errno.h>
@@ -11,6 +10,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -177,6 +177,17 @@ static bool check_users(const char *identity, mode_t access, GError **error)
     return true;
 }
 
+/* Programs use either kind of lock; QEMU takes the second on its images. */
+static bool lock_file(int fd, GError **error)
+{
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+
+    if ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
+        (fcntl(fd, F_OFD_SETLK, &whole) != 0 && (errno == EAGAIN || errno == EACCES)))
+        return refuse(error, "it is in use: another program holds a lock on it");
+    return true;
+}
+
 bool claim_exclusively(int fd, GArray *held, GError **error)
 {
     struct stat status;
@@ -190,7 +201,7 @@ bool claim_exclusively(int fd, GArray *held, GError **error)
     if (!check_loops(&ours, error))
         return false;
     if (!is_device(identity))
-        return file_lock(fd, F_OFD_SETLK, error);
+        return lock_file(fd, error);
     return hold_layers(&ours, held, error) && check_users(identity, S_IWUSR, error);
 }
 

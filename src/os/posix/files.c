@@ -1,8 +1,6 @@
 #include "os/filesystem.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 void mount_clear(struct mount *mount)
@@ -39,15 +37,4 @@ int file_open_unlinked(const char *directory)
     if (fd >= 0)
         unlink(path);
     return fd;
-}
-
-/* Programs use either kind of lock; QEMU takes the second on its images. */
-bool file_lock(int fd, int command, GError **error)
-{
-    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
-
-    if ((flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-        (fcntl(fd, command, &whole) != 0 && (errno == EAGAIN || errno == EACCES)))
-        return refuse(error, "it is in use: another program holds a lock on it");
-    return true;
 }

@@ -2,11 +2,12 @@
 #include "os/claim.h"
 
 #include "base/units.h"
-#include "os/filesystem.h"
 #include "os/platform.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,12 +16,17 @@
 
 bool claim_exclusively(int fd, GArray *held, GError **error)
 {
+    struct flock whole = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
     struct stat status;
 
     (void)held;
     if (fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return platform_require_linux("writing to a device", error);
-    return file_lock(fd, F_SETLK, error);
+    /* Where the two kinds of lock are one, taking both would clash. So the first is only tested. */
+    if ((fcntl(fd, F_GETLK, &whole) == 0 && whole.l_type != F_UNLCK) ||
+        (flock(fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK))
+        return refuse(error, "it is in use: another program holds a lock on it");
+    return true;
 }
 
 static bool check_blank(int fd, off_t start, size_t length, GError **error)
@@ -30,8 +36,8 @@ static bool check_blank(int fd, off_t start, size_t length, GError **error)
     if (pread(fd, bytes, length, start) != (ssize_t)length)
         return refuse(error, "cannot read it to look for signatures");
     return memcmp(bytes, bytes + 1, length) == 0 ||
-           refuse(error, "it is not blank, and the " PORTABLE_PLATFORM " build cannot tell whether "
-                         "it holds a file system. Give a directory, or a new file of zeros");
+           refuse(error, "it is not blank, and only the Linux build can tell whether it holds a "
+                         "file system. Give a directory, or a new file of zeros");
 }
 
 bool claim_check_contents(int fd, const char *name, GError **error)

@@ -68,9 +68,9 @@ const bool filesystem_sync_waits = false;
 
 bool filesystem_sync(int fd)
 {
-    (void)fd;
     sync();
-    return true;
+    /* That may only have begun the work. Some file systems cannot flush a directory. */
+    return fsync(fd) == 0 || errno == EINVAL || errno == EBADF;
 }
 
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset)
