@@ -7,6 +7,7 @@
 
 /* An interval wider than this factor runs off the chart, or it would crush the others. */
 #define WIDEST_RATIO 4
+#define MARKS_IN_A_ROW 4
 
 static void series_free(struct series *series)
 {
@@ -99,7 +100,7 @@ unsigned chart_size(const struct chart *chart)
     unsigned size = chart->spans->len;
 
     FOR_EACH (const struct series, series, chart->series)
-        size += series->marks->len;
+        size += series->marks->len + (chart->kind == CHART_CURVES ? 0 : MARKS_IN_A_ROW);
     return size;
 }
 
@@ -144,7 +145,7 @@ bool chart_fit(struct chart *chart)
         cover(&chart->x, span->to);
         cover(&chart->y, span->row);
     }
-    if (chart->kind == CHART_RATIOS && chart_size(chart)) {
+    if (chart->kind == CHART_RATIOS && chart->series->len) {
         cover(&chart->x, 1 - fmax(2 * chart->tolerance, 0.01));
         cover(&chart->x, 1 + fmax(2 * chart->tolerance, 0.01));
     }

@@ -109,7 +109,7 @@ void series_add(struct series *series, struct mark mark);
 struct chart_span *chart_add_span(struct chart *chart, const char *name, unsigned row, double from,
                                   double width);
 
-/* How many marks and spans it has. */
+/* Its marks and spans, and what it takes to draw its rows. */
 unsigned chart_size(const struct chart *chart);
 /* Sets the range and ticks of both axes from the data. False if there is nothing to draw. */
 bool chart_fit(struct chart *chart);

@@ -142,5 +142,5 @@ static void draw_curve(const struct report *report, const struct panel *panel)
 
 void report_curves(const struct report *report)
 {
-    for_each_panel(report, false, draw_curve);
+    for_each_panel(report, draw_curve);
 }

@@ -102,10 +102,17 @@ void table_add_cell(struct block *table, enum tone tone, const char *text)
     g_ptr_array_add(table->rows->pdata[table->rows->len - 1], cell);
 }
 
+const struct cell *row_cell(const GPtrArray *row, guint column)
+{
+    static const struct cell empty = {""};
+
+    return column < row->len ? row->pdata[column] : &empty;
+}
+
 bool table_uses_column(const struct block *table, guint column)
 {
     FOR_EACH (const GPtrArray, row, table->rows)
-        if (column < row->len && *((const struct cell *)row->pdata[column])->text)
+        if (*row_cell(row, column)->text)
             return true;
     return false;
 }

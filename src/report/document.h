@@ -61,6 +61,8 @@ struct block *document_add_table(struct document *document, const char *alignmen
 void table_add_row(struct block *table, ...) G_GNUC_NULL_TERMINATED;
 void table_add_cell(struct block *table, enum tone tone, const char *text);
 
+/* An empty one beyond the end of a short row. */
+const struct cell *row_cell(const GPtrArray *row, guint column);
 /* Whether a table has any text in this column. */
 bool table_uses_column(const struct block *table, guint column);
 
@@ -82,7 +84,7 @@ static inline bool block_is_detail(const struct block *block)
 /* Whether a row is set in under the one before it, as its first cell's blanks say. */
 static inline bool row_is_indented(const GPtrArray *row)
 {
-    return row->len && ((const struct cell *)row->pdata[0])->text[0] == ' ';
+    return row_cell(row, 0)->text[0] == ' ';
 }
 
 typedef struct document document_t;

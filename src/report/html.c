@@ -48,7 +48,7 @@ static void append_row(GString *out, const struct block *table, const GPtrArray 
 {
     g_string_append(out, row_is_indented(row) ? "<tr class=\"sub\">" : "<tr>");
     for (guint i = 0; table->alignment[i]; i++) {
-        const struct cell *cell = i < row->len ? row->pdata[i] : &(struct cell){""};
+        const struct cell *cell = row_cell(row, i);
         g_autofree char *class =
             g_strdup_printf("%c %s", table->alignment[i], html_tone_class(cell->tone));
         g_autoptr(GString) text = g_string_new(cell->text);

@@ -80,8 +80,8 @@ static void append_code(GString *out, const char *text)
 static char *cell_markup(const struct block *table, guint row_index, guint column)
 {
     const GPtrArray *row = table->rows->pdata[row_index];
-    const struct cell *cell = column < row->len ? row->pdata[column] : NULL;
-    g_autofree char *text = escaped(cell ? cell->text : "");
+    const struct cell *cell = row_cell(row, column);
+    g_autofree char *text = escaped(cell->text);
     bool heads_others = column == 0 && row_index + 1 < table->rows->len && !row_is_indented(row) &&
                         row_is_indented(table->rows->pdata[row_index + 1]);
 

@@ -24,13 +24,20 @@ static void draw_phase(const struct report *report, const struct setup *owner,
     }
 }
 
-void for_each_panel(const struct report *report, bool parts, panel_drawing *draw)
+bool phase_is_charted(const struct phase *phase)
+{
+    static const char *const in_steps[] = {"bonnie", "postmark", "seek", NULL};
+
+    return !phase_is_part(phase) || !phase->workload || !g_strv_contains(in_steps, phase->workload);
+}
+
+void for_each_panel(const struct report *report, panel_drawing *draw)
 {
     g_autoptr(GHashTable) drawn = g_hash_table_new(NULL, NULL);
 
     FOR_EACH (const struct setup, setup, report->result->setups)
         FOR_EACH (const struct phase, phase, setup->phases)
-            if ((parts || !phase_is_part(phase)) && !g_hash_table_contains(drawn, phase))
+            if (phase_is_charted(phase) && !g_hash_table_contains(drawn, phase))
                 draw_phase(report, setup, phase, drawn, draw);
 }
 

@@ -12,8 +12,10 @@ struct panel {
 
 typedef void panel_drawing(const struct report *report, const struct panel *panel);
 
-/* Covers every phase of every set-up; the parts of phases only if asked. */
-void for_each_panel(const struct report *report, bool parts, panel_drawing *draw);
+/* A whole phase, or one of the streams that ran side by side in it; not one of its steps. */
+bool phase_is_charted(const struct phase *phase);
+/* Covers those phases of every set-up. */
+void for_each_panel(const struct report *report, panel_drawing *draw);
 /* A set-up keeps its colour from chart to chart. */
 struct series *panel_add_series(const struct report *report, const struct panel *panel, guint index,
                                 struct chart *chart);

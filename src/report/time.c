@@ -260,7 +260,7 @@ void report_time(const struct report *report)
 
 void report_time_charts(const struct report *report)
 {
-    for_each_panel(report, false, add_split_chart);
+    for_each_panel(report, add_split_chart);
 }
 
 void report_profiles(const struct report *report)

@@ -13,7 +13,7 @@ static guint points_allowed(const struct report *report)
     guint phases = 0;
 
     FOR_EACH (const struct phase, phase, report->baseline->phases)
-        phases += !phase_is_part(phase);
+        phases += phase_is_charted(phase);
 
     guint share = MOST_MARKS_IN_SECTION / MAX(1, phases * report->result->setups->len);
 
@@ -87,7 +87,7 @@ static void draw_timeline(const struct report *report, const struct panel *panel
 
 void report_timelines(const struct report *report)
 {
-    for_each_panel(report, false, draw_timeline);
+    for_each_panel(report, draw_timeline);
 }
 
 static void add_percentile(struct series *series, const struct histogram *histogram, double slower)
@@ -145,5 +145,5 @@ static void draw_tails(const struct report *report, const struct panel *panel)
 
 void report_tails(const struct report *report)
 {
-    for_each_panel(report, false, draw_tails);
+    for_each_panel(report, draw_tails);
 }
