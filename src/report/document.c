@@ -55,7 +55,7 @@ bool document_add_chart(struct document *document, struct chart *chart)
 {
     bool has_data = chart_fit(chart);
 
-    if (!has_data || document->marks_drawn >= MOST_MARKS_IN_SECTION) {
+    if (!has_data || document_is_full(document)) {
         document->charts_left_out += has_data;
         chart_free(chart);
         return false;

@@ -6,7 +6,7 @@
 
 /* This bounds the size of a page. */
 enum {
-    MOST_MARKS_IN_SECTION = 3000
+    MOST_MARKS_IN_SECTION = 2400
 };
 
 enum block_kind {
@@ -52,6 +52,11 @@ struct block *document_add(struct document *document, enum block_kind kind, cons
 
 /* Takes the chart. It is left out if it is empty, or if its section has drawn its fill. */
 bool document_add_chart(struct document *document, struct chart *chart);
+static inline bool document_is_full(const struct document *document)
+{
+    return document->marks_drawn >= MOST_MARKS_IN_SECTION;
+}
+
 /* Says how many charts were left out, if any, and lets the next section draw its own fill. */
 void document_end_section(struct document *document);
 

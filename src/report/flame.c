@@ -1,5 +1,6 @@
 /* A profile's stacks as flame graphs. Two sides share one scale, and are coloured by their change.
  */
+#include "analysis/gap.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "model/profile.h"
@@ -131,7 +132,7 @@ static void draw(const struct report *report, const struct graph *graph, int sid
 static void draw_pair(const struct report *report, const struct phase *like,
                       const struct setup *other, const struct phase *twin)
 {
-    bool by_bytes = like->primary == METRIC_BYTES_PER_S;
+    bool by_bytes = unit_of_work(like, other ? twin : like) == COUNTER_BYTES;
     g_autofree char *title = g_strdup_printf("%s: CPU per %s", like->name, by_bytes ? "MiB" : "op");
     struct frame *root = frame_new();
     struct graph graph = {{report->baseline->name, other ? other->name : NULL},
@@ -140,7 +141,7 @@ static void draw_pair(const struct report *report, const struct phase *like,
 
     graph.widest_ns =
         fmax(root->ns[BEFORE] / graph.work[BEFORE], root->ns[AFTER] / graph.work[AFTER]);
-    if (other)
+    if (other && !document_is_full(report->document))
         document_add(
             report->document, BLOCK_PARAGRAPH,
             "The commonest stacks of %s, callers on top, on one scale. Orange takes more "

@@ -6,6 +6,7 @@
 /* Beyond this, a sentence for each set-up would bury the answer. */
 #define MOST_SETUPS_IN_WORDS 3
 #define MOST_FIGURES_IN_WORDS 3
+#define MOST_KNEES_IN_WORDS 3
 
 static bool any_phase_is(const struct setup *setup, const char *key, const char *value)
 {
@@ -166,11 +167,19 @@ static void lead_with_counts(const struct report *report)
                  counts[VERDICT_SAME], counts[VERDICT_UNDECIDED]);
 }
 
+/* Gives its set-up too. NULL if the result lacks it. */
+static const struct phase *phase_at_knee(const struct report *report, const json_t *knee,
+                                         const struct setup **setup)
+{
+    *setup = result_find_setup(report->result, facts_text(knee, "setup"));
+    return *setup ? setup_find_phase(*setup, facts_text(knee, "phase")) : NULL;
+}
+
 static void append_knee(const struct report *report, const json_t *knee, const json_t *before,
                         GString *text)
 {
-    const struct setup *setup = result_find_setup(report->result, facts_text(knee, "setup"));
-    const struct phase *phase = setup ? setup_find_phase(setup, facts_text(knee, "phase")) : NULL;
+    const struct setup *setup;
+    const struct phase *phase = phase_at_knee(report, knee, &setup);
     const char *place = facts_text(knee, "place");
 
     if (!phase)
@@ -198,6 +207,39 @@ static void append_knee(const struct report *report, const json_t *knee, const j
                                100 * facts_number(knee, "share_of_best"));
 }
 
+static const char *knee_in_brief(const char *place)
+{
+    if (text_equal(place, "unclear"))
+        return "unclear";
+    if (text_equal(place, "last"))
+        return "still gains at";
+    return text_equal(place, "first") ? "at or below" : "at";
+}
+
+static void lead_with_knee_table(const struct report *report)
+{
+    const json_t *knees = report->result->knees;
+    unsigned inside = 0;
+
+    for (size_t i = 0; i < json_array_size(knees); i++)
+        inside += text_equal(facts_text(json_array_get(knees, i), "place"), "inside");
+    document_add(report->document, BLOCK_LEAD, "%u of the %zu sweeps %s a knee in this range.",
+                 inside, json_array_size(knees), inside == 1 ? "has" : "have");
+
+    struct block *table = document_add_table(report->document, "lflr");
+
+    table_add_row(table, "", "knee", "", "with", NULL);
+    for (size_t i = 0; i < json_array_size(knees); i++) {
+        const json_t *knee = json_array_get(knees, i);
+        const struct setup *setup;
+        const struct phase *phase = phase_at_knee(report, knee, &setup);
+
+        if (phase)
+            table_add_row(table, phase->name, knee_in_brief(facts_text(knee, "place")), setup->name,
+                          format_figure(phase, phase->primary).text, NULL);
+    }
+}
+
 void report_headline(const struct report *report)
 {
     const struct result *result = report->result;
@@ -206,7 +248,9 @@ void report_headline(const struct report *report)
     for (size_t i = 0; i < json_array_size(result->knees); i++)
         append_knee(report, json_array_get(result->knees, i),
                     i ? json_array_get(result->knees, i - 1) : NULL, knees);
-    if (knees->len)
+    if (json_array_size(result->knees) > MOST_KNEES_IN_WORDS)
+        lead_with_knee_table(report);
+    else if (knees->len)
         document_add(report->document, BLOCK_LEAD, "%s", knees->str);
     else if (result->setups->len == 1)
         lead_alone(report);

@@ -140,9 +140,9 @@ struct nesting {
     bool in_charts;
 };
 
-static void close_from(GString *out, struct nesting *nesting, int level)
+static void close_from(GString *out, struct nesting *nesting, enum level level)
 {
-    for (int i = LEVEL_COUNT - 1; i >= level; i--)
+    for (unsigned i = LEVEL_COUNT; i-- > level;)
         if (nesting->closing[i])
             g_string_append(out, g_steal_pointer(&nesting->closing[i]));
 }

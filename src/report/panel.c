@@ -26,9 +26,9 @@ static void draw_phase(const struct report *report, const struct setup *owner,
 
 bool phase_is_charted(const struct phase *phase)
 {
-    static const char *const in_steps[] = {"bonnie", "postmark", "seek", NULL};
+    static const char *const covered[] = {"postmark", "seek", NULL};
 
-    return !phase_is_part(phase) || !phase->workload || !g_strv_contains(in_steps, phase->workload);
+    return !phase_is_part(phase) || !phase->workload || !g_strv_contains(covered, phase->workload);
 }
 
 void for_each_panel(const struct report *report, panel_drawing *draw)

@@ -12,7 +12,7 @@ struct panel {
 
 typedef void panel_drawing(const struct report *report, const struct panel *panel);
 
-/* A whole phase, or one of the streams that ran side by side in it; not one of its steps. */
+/* All but the parts for which their whole speaks well enough. */
 bool phase_is_charted(const struct phase *phase);
 /* Covers those phases of every set-up. */
 void for_each_panel(const struct report *report, panel_drawing *draw);

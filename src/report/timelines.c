@@ -47,10 +47,11 @@ static void add_slices(struct series *series, const struct phase *phase, enum me
     }
 }
 
-/* These move about the disk or between sizes on purpose, and have curves of their own. */
+/* These move about the disk or between sizes on purpose, or run only in snatches. */
 static bool has_no_one_speed(const struct phase *phase)
 {
-    return json_object_get(phase->details, "curve") || text_equal(phase->workload, "seek");
+    return json_object_get(phase->details, "curve") || text_equal(phase->workload, "seek") ||
+           (phase_is_part(phase) && text_equal(phase->workload, "bonnie"));
 }
 
 static void draw_timeline(const struct report *report, const struct panel *panel)

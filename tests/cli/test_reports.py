@@ -329,3 +329,14 @@ def test_the_c_locale_gets_plain_text_even_on_a_terminal(tool, locale, plain):
 
 def test_an_unknown_ending_is_refused_before_any_work(tool):
     assert ".html, .md or .csv" in tool.refuses("run", "-o", "report.pdf")
+
+
+def test_many_knees_make_a_table_and_one_cause_is_told_once(tool):
+    sides = {f"depth={depth}": [phase([depth], name) for name in "wxyz"] for depth in (1, 2, 4)}
+    places = dict(w="inside", x="inside", y="last", z="first")
+    knees = [dict(phase=name, key="depth", setup="depth=2", place=places[name]) for name in places]
+    cause = dict(id="queue-depth", status="likely", setup="depth=1", phase="w", text="Shallow.")
+    findings = [dict(cause, against="depth=2"), dict(cause, against="depth=4")]
+    printed = " ".join(convert(tool, planted(sides, knees=knees, findings=findings)).split())
+    assert printed.startswith("2 of the 4 sweeps have a knee") and "y still gains at" in printed
+    assert "Shallow. Likewise against depth=4." in printed
