@@ -73,7 +73,8 @@ static bool cached(const struct subject *subject, struct finding *finding)
         finding_set_text(
             finding,
             "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
-    else if (asked > 0 && text_equal(fs, "zfs") && param_is(subject, "cache", "buffered"))
+    else if (asked > 0 && text_equal(fs, "zfs") &&
+             phase_param_is(subject->phase, "cache", "buffered"))
         finding_set_text(finding, "ZFS has a cache of its own, which cannot be emptied for one "
                                   "file, so reads may have come from memory.");
     else if (fetched < ARRIVED_SHARE * asked && !(zero_share(phase) >= ZERO_SHARE))
