@@ -73,10 +73,10 @@ static bool cached(const struct subject *subject, struct finding *finding)
         finding_set_text(
             finding,
             "Reads came from the page cache, as --cache warm asks; this is not the disk's speed.");
-    else if (asked > 0 && text_equal(fs, "zfs") &&
-             phase_param_is(subject->phase, "cache", "buffered"))
+    else if (asked > 0 && text_equal(fs, "zfs"))
         finding_set_text(finding, "ZFS has a cache of its own, which cannot be emptied for one "
-                                  "file, so reads may have come from memory.");
+                                  "file and which direct I/O may not get past. Reads may have come "
+                                  "from memory, unless --size is well above its size.");
     else if (fetched < ARRIVED_SHARE * asked && !(zero_share(phase) >= ZERO_SHARE))
         finding_set_text(finding,
                          "%.0f%% of the bytes read came from the device; a cache, "

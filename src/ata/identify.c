@@ -62,6 +62,7 @@ enum {
     MODEL_WORDS = 20,
     INTEGRITY_SIGNATURE = 0xa5,
     COMPACT_FLASH_SIGNATURE = 0x848a,
+    DELKIN_FLASH_SIGNATURE = 0x844a,
     SLOWEST_RPM = 0x401,
 };
 
@@ -187,14 +188,16 @@ bool identify_check(const uint8_t sector[IDENTIFY_BYTES], GError **error)
         odd_letters += !g_ascii_isprint(*at);
     if (!*model || odd_letters > MODEL_WORDS / 4 || identify_likeness(sector) < 2)
         return refuse(error, "this is not what an ATA disk answers to IDENTIFY DEVICE");
-    if (general >> 14 == 2 && general != COMPACT_FLASH_SIGNATURE)
+    if (general >> 14 == 2 && general != COMPACT_FLASH_SIGNATURE &&
+        general != DELKIN_FLASH_SIGNATURE)
         return refuse(error, "%s is a packet device, such as an optical drive, and no disk", model);
     return true;
 }
 
 static uint64_t sector_count(const uint8_t *id)
 {
-    uint64_t extended = bit(id, WORD_ADDITIONAL, 3) ? long_number(id, WORD_SECTORS_EXTENDED, 3) : 0;
+    uint64_t extended =
+        filled(id, WORD_ADDITIONAL) >> 3 & 1 ? long_number(id, WORD_SECTORS_EXTENDED, 3) : 0;
     uint64_t wide = extended ? extended : long_number(id, WORD_SECTORS_48, 3);
 
     if (!bit(id, WORD_CAPABILITIES, 9))

@@ -18,12 +18,15 @@ enum {
 
     SENSE_FIXED = 0x70,
     SENSE_DESCRIPTORS = 0x72,
+    SENSE_DEFERRED = 0x01,
     DESCRIPTOR_ATA = 0x09,
     DESCRIPTOR_ATA_BYTES = 14,
+    KEY_NONE = 0x00,
     KEY_RECOVERED = 0x01,
     KEY_ILLEGAL_REQUEST = 0x05,
     CODE_UNKNOWN_COMMAND = 0x20,
     CODE_INVALID_FIELD = 0x24,
+    QUALIFIER_REGISTERS = 0x1d,
     STATUS_READY = 0x40,
     STATUS_BUSY = 0x80,
 };
@@ -127,6 +130,10 @@ static enum ata_outcome outcome_of(const struct ata_answer *answer)
         return ATA_NOT_ATA;
     if (answer->sense_key == KEY_ILLEGAL_REQUEST && answer->sense_code == CODE_INVALID_FIELD)
         return ATA_REFUSED;
+    /* Some bridges hand back the registers under no key at all. */
+    if (answer->sense_key == KEY_NONE && answer->status && !answer->sense_code &&
+        answer->sense_qualifier == QUALIFIER_REGISTERS)
+        return ATA_DONE;
     return answer->sense_key == KEY_RECOVERED ? ATA_DONE : ATA_SENSE;
 }
 
@@ -145,6 +152,9 @@ struct ata_answer sat_read_sense(const struct scsi_command *ended)
         read_descriptors(sense, sizeof ended->sense, &answer);
     else
         return (struct ata_answer){.outcome = ATA_LOST};
-    answer.outcome = outcome_of(&answer);
+    /* Deferred sense tells of an earlier command, and comes in place of doing this one. */
+    answer.outcome = sense[0] & SENSE_DEFERRED ? ATA_SENSE : outcome_of(&answer);
+    if (answer.outcome == ATA_DONE && ended->ended_short)
+        answer.outcome = ATA_SHORT;
     return answer;
 }

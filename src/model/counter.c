@@ -94,6 +94,13 @@ void counters_scale(struct counters *counters, double times, double over)
 void counters_add_change(struct counters *into, const struct counters *before,
                          const struct counters *after)
 {
+    /* In milliseconds. With 1,024 requests waiting, their sum starts again every 70 minutes. */
+    static const bool wraps[COUNTER_COUNT] = {
+        [COUNTER_DEVICE_READ_NS] = true,  [COUNTER_DEVICE_WRITE_NS] = true,
+        [COUNTER_DEVICE_BUSY_NS] = true,  [COUNTER_DEVICE_QUEUE_NS] = true,
+        [COUNTER_DEVICE_FLUSH_NS] = true,
+    };
+
     for (enum counter i = 0; i < COUNTER_COUNT; i++)
-        counters_add(into, i, after->of[i] - before->of[i]);
+        counters_add(into, i, rise_of(before->of[i], after->of[i], wraps[i] ? 1e6 : 0));
 }

@@ -98,6 +98,12 @@ void counters_add(struct counters *counters, enum counter counter, double amount
 void counters_merge(struct counters *into, const struct counters *from);
 /* Multiplies the sums by `times` and divides them by `over`. Peaks and gauges stay. */
 void counters_scale(struct counters *counters, double times, double over);
-/* Adds what each known counter gained between two readings. */
+/* The rise of a total that the kernel keeps as 32 bits of `unit`s, or of a sum of such. */
+static inline double rise_of(double before, double after, double unit)
+{
+    return after - before + (after < before ? 0x1p32 * unit : 0);
+}
+
+/* Adds what each known counter of a device gained between two readings. */
 void counters_add_change(struct counters *into, const struct counters *before,
                          const struct counters *after);

@@ -20,6 +20,7 @@ struct scsi_command {
     bool writes;
     void *data;
     uint32_t data_bytes;
+    bool ended_short;  /* set beside SCSI_SENSE, if not all of the data was moved */
     uint8_t sense[64]; /* zeros where the device gave none */
 };
 

@@ -120,10 +120,10 @@ static void add_machine_cpu(const struct snapshot *start, const struct snapshot 
     double others_ns = b->others_ns - a->others_ns;
     double busy_ns = (b->capacity_ns - a->capacity_ns) - (b->unused_ns - a->unused_ns);
     double uncharged_ns = busy_ns - (b->own_ns - a->own_ns) - kernel_threads_ns - others_ns;
-    double interrupts = b->device_interrupts - a->device_interrupts;
+    double interrupts = rise_of(a->device_interrupts, b->device_interrupts, 1);
     double requests = or_zero(of[COUNTER_DEVICE_READS] + of[COUNTER_DEVICE_WRITES]);
     double share = fmin(1, (interrupts + WAKE_UPS_PER_REQUEST * requests) /
-                               (b->all_interrupts - a->all_interrupts + 1));
+                               (rise_of(a->all_interrupts, b->all_interrupts, 1) + 1));
     /* User time that is neither ours nor a visible program's: short-lived, or outside our
      * container. */
     double unseen_ns = (b->user_ns - a->user_ns) - of[COUNTER_USER_CPU_NS] - others_ns;

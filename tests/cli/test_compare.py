@@ -319,3 +319,16 @@ def test_format_1_opens_whole(tool):
     path = ROOT / "tests" / "fixtures" / "format-1.json"
     assert tool.json("show", path) == json.loads(path.read_text())
     assert "randread" in tool("show", path, "-v").stdout
+
+
+@pytest.mark.parametrize("kind, noted", [("zfs", True), ("nfs", False)])
+def test_reads_on_zfs_may_be_cached(tool, tmp_path, kind, noted):
+    phase = {
+        "name": "read",
+        "params": {"cache": "direct"},
+        "totals": {"ops": 1, "bytes": 4096, "bytes_read": 4096, "seconds": 1},
+        "metrics": {"ops_per_s": {"value": 1}},
+    }
+    setup = {"name": "a", "facts": {"fs.type": kind}, "phases": [phase]}
+    (tmp_path / "run.json").write_text(json.dumps({"format": 1, "setups": [setup]}))
+    assert ("cached" in finding_ids(tool.json("compare", "run.json"))) == noted

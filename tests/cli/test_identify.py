@@ -115,3 +115,11 @@ def test_random_words_never_crash_it(tool):
         }
         dump = words_of(sector_of({**words, 3: 16, 47: 0x8010, 49: 0x0F00}))
         assert max(map(len, tool("show", "-", stdin=dump).stdout.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    "words", [{0: 0x848A}, {0: 0x844A}, dict.fromkeys([69, 230, 231, 232, 233], 0xFFFF)]
+)
+def test_flash_cards_and_unfilled_words_keep_their_size(tool, words):
+    facts = shown(tool, words_of(sector_of({**PARALLEL, **words})))["setups"][0]["facts"]
+    assert facts["ata.sectors"] == 0x1D1C5970

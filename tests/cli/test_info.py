@@ -205,3 +205,10 @@ def test_a_refused_value_undoes_the_others(tool, disks):
 def test_refusals(tool, disks, arguments, words):
     loop = disks.loop()
     assert words in tool.refuses(*(word.format(loop) for word in arguments))
+
+
+def test_a_file_system_that_went_read_only_under_its_mount(tool, disks):
+    point, _ = disks.filesystem()
+    bound = disks.mount(point, "--bind")
+    shell("mount", "-o", "remount,ro", point)
+    assert tool.json("info", bound)["setups"][0]["facts"]["fs.options"].startswith("ro,")

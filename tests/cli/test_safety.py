@@ -296,3 +296,10 @@ def test_messages_never_land_in_the_target(tool, data):
     tool.prefix = ["sh", "-c", 'exec "$@" >&- 2>&-', "sh"]
     tool("run", data, "-w", "write", "--size", "1m", "--destroy-data", data, *BRIEFLY, status=3)
     assert b"ioverdict" not in data.read_bytes() and data.read_bytes()[MIB:] == content[MIB:]
+
+
+def test_an_image_is_in_use_though_its_loop_device_knows_it_by_a_lost_name(tool, disks, tmp_path):
+    loop = disks.loop(4)
+    os.link(loop.image, tmp_path / "data")
+    loop.image.unlink()
+    assert loop.path in tool.refuses("run", "data", "-w", "write", "--destroy-data", "data")

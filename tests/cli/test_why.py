@@ -317,6 +317,19 @@ def test_a_cgroup_limit_is_seen(tool, disks, throttle):
     assert [finding["id"] for finding in causes(result)] == ["throttled"]
 
 
+def test_the_limit_of_a_version_1_parent_is_not_ours(tool, disks, throttle):
+    loop = disks.loop(8, filled=True)
+    throttle(tool, loop, read_iops=1)
+    child = tool.prefix[-1].parent / "child"
+    child.mkdir()
+    tool.prefix[-1] = child / "cgroup.procs"
+    try:
+        result = tool.json("run", loop, "-w", "randread", "--time", "50ms")
+    finally:
+        child.rmdir()
+    assert "cgroup.read_iops" not in result["setups"][0]["facts"]
+
+
 def test_a_neighbour_is_named(tool, disks):
     loop = disks.loop(8, filled=True)
     with reading(loop):

@@ -96,7 +96,14 @@ static void test_sense(void)
     /* "Here are the registers" is good news only if they hold no error. */
     assert_words(8, "72 01 00 1d 00 00 00 0e 09 0c 00 00 00 00 00 00 00 00 00 00 40 50", NULL);
     assert_words(8, "72 01 00 1d 00 00 00 0e 09 0c 00 04 00 00 00 00 00 00 00 00 40 51", "aborted");
+    assert_words(8, "72 00 00 1d 00 00 00 0e 09 0c 00 00 00 00 00 00 00 00 00 00 40 50", NULL);
+    assert_words(8, "72 00 00 00", "sense 00/00/00");
+    assert_words(8, "73 01 17 01", "sense 01/17/01");
     assert_words(8, "ff ff ff ff", "lost");
+
+    struct scsi_command cut_off = {.ended_short = true, .sense = {0x72, 0x01, 0x17, 0x01}};
+
+    g_assert_cmpint(sat_read_sense(&cut_off).outcome, ==, ATA_SHORT);
 }
 
 /* Sectors 100 to 399 of an old disk with sectors of 4 KiB. */

@@ -62,9 +62,30 @@ static void test_counters_come_from_the_leaves(void)
     g_assert_false(is_known(counters.of[COUNTER_DEVICE_READS]));
 }
 
+static void test_times_that_wrap_still_rise(void)
+{
+    g_autoptr(block_stack_t) stack = block_stack_new();
+    g_autofree char *disk = path_of("sda");
+    struct counters before = counters_unknown();
+    struct counters after = counters_unknown();
+    struct counters window = counters_unknown();
+
+    put("sda/stat", "10 0 80 4294967290 0 0 0 7 0 100 4294967295\n");
+    block_stack_add(stack, disk);
+    block_read_counters(stack, &before);
+    put("sda/stat", "20 0 160 4 0 0 0 7 0 110 9\n");
+    block_read_counters(stack, &after);
+    counters_add_change(&window, &before, &after);
+    g_assert_cmpfloat(window.of[COUNTER_DEVICE_READ_NS], ==, 10e6);
+    g_assert_cmpfloat(window.of[COUNTER_DEVICE_QUEUE_NS], ==, 10e6);
+    g_assert_cmpfloat(window.of[COUNTER_DEVICE_BUSY_NS], ==, 10e6);
+    g_assert_cmpfloat(window.of[COUNTER_DEVICE_WRITE_NS], ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/block/leaves", test_counters_come_from_the_leaves);
+    g_test_add_func("/block/wrap", test_times_that_wrap_still_rise);
     return g_test_run();
 }

@@ -58,12 +58,21 @@ double cgroup_memory_limit_bytes(void)
                 lowest(old, "memory.limit_in_bytes", "", ""));
 }
 
+/* In version 1 a group's limit does not bind those below it. A container sees ours as the root. */
+static void keep_own_group(GPtrArray *folders)
+{
+    while (folders->len > 1 && !g_file_test(folders->pdata[0], G_FILE_TEST_IS_DIR))
+        g_ptr_array_remove_index(folders, 0);
+    g_ptr_array_set_size(folders, 1);
+}
+
 void cgroup_add_io_limits(const struct block_stack *stack, json_t *facts)
 {
     g_autoptr(GPtrArray) unified = folders_of(UNIFIED, "/sys/fs/cgroup");
     g_autoptr(GPtrArray) old = folders_of(":blkio:", "/sys/fs/cgroup/blkio");
     g_autoptr(GPtrArray) devices = g_ptr_array_new();
 
+    keep_own_group(old);
     g_ptr_array_extend(devices, stack->tops, NULL, NULL);
     g_ptr_array_extend(devices, stack->leaves, NULL, NULL);
     FOR_EACH (const char, device, devices) {

@@ -7,10 +7,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/loop.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,6 +43,23 @@ static char *identity_of(const struct stat *status)
     return g_strdup_printf("file %ju:%ju", (uintmax_t)status->st_dev, (uintmax_t)status->st_ino);
 }
 
+/* The path in /sys fails once that name is gone, or if it is another mount namespace's. */
+static bool ask_loop(const char *device, struct stat *backing)
+{
+    struct loop_info64 info;
+    int fd = block_open(device, O_RDONLY);
+    bool answered = fd >= 0 && ioctl(fd, LOOP_GET_STATUS64, &info) == 0;
+
+    if (fd >= 0)
+        close(fd);
+    if (answered)
+        *backing = (struct stat){.st_dev = info.lo_device,
+                                 .st_ino = info.lo_inode,
+                                 .st_rdev = info.lo_rdevice,
+                                 .st_mode = info.lo_rdevice ? S_IFBLK : S_IFREG};
+    return answered;
+}
+
 /* What a partition or loop device lies on, and how far in; NULL for anything else. */
 static char *layer_below(const char *device, double *offset)
 {
@@ -54,7 +73,9 @@ static char *layer_below(const char *device, double *offset)
     *offset = or_zero(sysfs_number(device, "loop/offset"));
     if (!backing)
         return NULL;
-    return stat(backing, &status) == 0 ? identity_of(&status) : g_strconcat("file ", backing, NULL);
+    return ask_loop(device, &status) || stat(backing, &status) == 0
+               ? identity_of(&status)
+               : g_strconcat("file ", backing, NULL);
 }
 
 static bool is_device(const char *identity)

@@ -31,19 +31,21 @@ static char *option_value(const char *options, const char *key)
 /* "ID PARENT DEVICE ROOT POINT OPTIONS [TAGS...] - TYPE SOURCE SUPER-OPTIONS" */
 static struct mount parse_mount(const char *line)
 {
-    g_auto(GStrv) fields = g_strsplit(line, " ", -1);
-    guint count = g_strv_length(fields);
+    const char *dash = strstr(line, " - ");
+    g_auto(GStrv) fields = g_strsplit(line, " ", 7);
+    /* Each file system prints its own options, and some leave spaces in them. */
+    g_auto(GStrv) super = g_strsplit(dash ? dash + strlen(" - ") : "", " ", 3);
 
-    if (count < 10)
+    if (g_strv_length(fields) < 7 || g_strv_length(super) < 3)
         return (struct mount){0};
-
-    const char *own_options = strchr(fields[count - 1], ',');
-
+    /* After an error the file system goes read-only, while its mounts still say rw. */
+    if (g_str_has_prefix(super[2], "ro") && g_str_has_prefix(fields[5], "rw"))
+        fields[5][1] = 'o';
     return (struct mount){
-        .type = g_strdup(fields[count - 3]),
+        .type = g_strdup(super[0]),
         .point = g_strcompress(fields[4]),
-        .options = g_strconcat(fields[5], own_options, NULL),
-        .upper_directory = option_value(fields[count - 1], ",upperdir="),
+        .options = g_strconcat(fields[5], strchr(super[2], ','), NULL),
+        .upper_directory = option_value(super[2], ",upperdir="),
     };
 }
 

@@ -40,6 +40,7 @@ enum scsi_outcome scsi_send(int fd, struct scsi_command *command)
         return SCSI_NOT_SENT;
     if (header.host_status == HOST_TIMED_OUT)
         return SCSI_TIMED_OUT;
+    command->ended_short = command->data_bytes && header.resid > 0;
     if (header.sb_len_wr)
         return SCSI_SENSE;
     if (header.status || header.host_status || header.driver_status)
