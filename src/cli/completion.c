@@ -77,6 +77,8 @@ static struct offer offer_for_value(int option)
 
     if (add_choices[option])
         add_choices[option](offer.words);
+    if (option_types[option].choices)
+        g_string_append_printf(offer.words, " %s", option_types[option].choices);
     if (strstr(value, "FILE") || strstr(value, "PATH"))
         offer.kind = OFFER_FILES;
     else if (strstr(value, "DIR"))

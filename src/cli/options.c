@@ -39,11 +39,11 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_DRIVER] = {"driver", "NAME",
                        "kernel (default), or own: take the disk's AHCI controller and drive it "
                        "ourselves, which has run only on emulated controllers",
-                       RUN, VARIES, .use = USES_ENGINE},
+                       RUN, VARIES, .use = USES_ENGINE, .choices = "kernel own"},
     [OPTION_COMPLETION] =
         {"completion", "HOW",
          "our own driver's wait: poll (default), or interrupt to learn the CPU cost", RUN, VARIES,
-         .use = USES_ENGINE},
+         .use = USES_ENGINE, .choices = "poll interrupt"},
     [OPTION_CACHE] = {"cache", "MODE", "direct (default), buffered, or warm to time the cache", RUN,
                       VARIES, .use = USES_CACHE},
     [OPTION_VERIFY] = {"verify", NULL, "check every block that is read back", RUN,

@@ -64,6 +64,7 @@ struct option_type {
     char letter;
     bool describes_setup; /* and so may be varied */
     unsigned use;         /* the USES_* bit that a workload must have for it to mean something */
+    const char *choices;  /* for completion: its values, where no table has them */
 };
 
 extern const struct option_type option_types[OPTION_COUNT];

@@ -99,6 +99,7 @@ def test_tab_completes_words_values_and_paths(terminal):
         "run . --full": "run . --full-time ",
         "run --engine io": "run --engine io_uring ",
         "run --cache=bu": "run --cache=buffered ",
+        "run --driver k": "run --driver kernel ",
         "run -w read,zo": "run -w read,zones",
         "run --vary write": "run --vary write-cache=",
         "run --vary engine=ma": "run --vary engine=ma",
@@ -122,6 +123,7 @@ def test_every_command_and_option_is_offered(tool, terminal):
     for command, options in known.items():
         offered = terminal.choices(f"{command} --")
         assert {word for word in offered if re.fullmatch(r"--\w[\w-]*", word)} >= options
+    assert {"direct", "buffered", "warm"} < terminal.choices("run --cache=")
     assert "--vary" not in terminal.choices("show --")
 
 
