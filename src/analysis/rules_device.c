@@ -182,6 +182,13 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     bool measured_short = !meant && asked > 2 && reached < DEPTH_SHARE * asked &&
                           phase->totals.of[COUNTER_DEPTH_SAMPLES] >= FEWEST_DEPTH_SAMPLES;
 
+    if (facts_number(phase->params, "depth_asked") > 1 && !sends_nothing(subject)) {
+        finding_set_text(finding,
+                         "iodepth=%.0f had no effect, as these requests are sent one at a time. "
+                         "Only reads and writes by io_uring or libaio are queued.",
+                         facts_number(phase->params, "depth_asked"));
+        return true;
+    }
     if (!meant && !has_no_queue && depth > 1 &&
         phase->totals.of[COUNTER_OPS] < QUEUE_TURNS * asked * phase->slices->len) {
         finding_set_text(finding, "The time was too short for a queue this deep to fill and stay "
@@ -218,7 +225,24 @@ static bool cpu_bound(const struct subject *subject, struct finding *finding)
     return true;
 }
 
-/* Our own data never compresses; a command's or an existing file's may. */
+/* A drive that compresses does so unseen, so here the job's own word must do. */
+static bool writes_compressible_data(const struct subject *subject, struct finding *finding)
+{
+    const char *buffers = facts_text(subject->phase->params, "buffers");
+
+    if (!buffers || sends_nothing(subject) || stays_in_memory(subject) ||
+        !(subject->phase->totals.of[COUNTER_BYTES_WRITTEN] > 0))
+        return false;
+    finding_set_text(
+        finding, "%s, so storage that compresses or deduplicates may seem faster than it is.%s",
+        text_equal(buffers, "reused")  ? "The job writes the same buffers again and again"
+        : text_equal(buffers, "zeros") ? "The job writes zeros"
+                                       : "Part of the job's data is zeros",
+        text_equal(buffers, "reused") ? " refill_buffers writes new data." : "");
+    return true;
+}
+
+/* Our own data never compresses; a job's, a command's or an existing file's may. */
 static bool compressible(const struct subject *subject, struct finding *finding)
 {
     const double *total = subject->phase->totals.of;
@@ -232,7 +256,7 @@ static bool compressible(const struct subject *subject, struct finding *finding)
                      total[COUNTER_DEVICE_BYTES_READ] < ARRIVED_SHARE * total[COUNTER_BYTES_READ];
 
     if (!options || !strstr(options, "compress") || !(wrote_less || read_less))
-        return false;
+        return writes_compressible_data(subject, finding);
     finding_set_text(finding,
                      "The file system compresses, and the data took only %.0f%% of its size at the "
                      "device. Other data may be slower.",

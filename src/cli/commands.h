@@ -11,10 +11,13 @@ struct command_type {
     const char *examples;
     enum exit_status (*perform)(const struct arguments *arguments, GError **error);
     void (*more_help)(GString *text); /* may be NULL */
+    bool reads_own_options;           /* and gets all of its words as operands */
 };
 
 extern const struct command_type command_run, command_compare, command_show, command_info,
-    command_set, command_reinit;
+    command_set, command_reinit, command_fio;
 
 /* The command line as it could be typed again. */
 extern char *invocation;
+/* Whether the program was started through a link of that name. */
+extern bool invoked_as_fio;

@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "cli/console.h"
 #include "model/result_file.h"
+#include "report/stream_words.h"
 
 char *describe_intent(const struct intent *intent)
 {
@@ -49,9 +50,12 @@ static void add_setup(struct document *document, const struct setup_plan *plan,
     const char *key;
     json_t *value;
 
-    document_add(document, BLOCK_PARAGRAPH,
-                 g_str_equal(setup->name, plan->target) ? "%s:" : "%s, on %s:", setup->name,
-                 plan->target);
+    if (plan->files_as_named)
+        document_add(document, BLOCK_PARAGRAPH, "The jobs, in their order:");
+    else
+        document_add(document, BLOCK_PARAGRAPH,
+                     g_str_equal(setup->name, plan->target) ? "%s:" : "%s, on %s:", setup->name,
+                     plan->target);
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
         if (plan->hooks[hook])
             document_add(document, BLOCK_DETAIL, "%s%s: %s", hook_names[hook],
@@ -62,8 +66,12 @@ static void add_setup(struct document *document, const struct setup_plan *plan,
     json_object_foreach (plan->settings, key, value)
         document_add(document, BLOCK_DETAIL, "would set %s=%s, and restore it afterwards", key,
                      json_string_value(value));
-    FOR_EACH (const struct phase, phase, setup->phases)
-        add_phase(document, phase);
+    FOR_EACH (const struct phase_plan, phase, plan->phases) {
+        if (phase->streams->len)
+            document_add_streams(document, phase, plan->files_as_named);
+        else
+            add_phase(document, setup->phases->pdata[phase_index]);
+    }
 }
 
 static void list_writes(const GArray *intents, GPtrArray *lines)
@@ -83,7 +91,29 @@ static void list_writes(const GArray *intents, GPtrArray *lines)
                 "Hooks were not run, so the targets are checked and sized only in the real run."));
 }
 
-bool dry_run(const struct arguments *arguments, struct plan *plan, GError **error)
+static void add_timing(struct document *document, const struct plan *plan,
+                       const struct result *result)
+{
+    const struct setup_plan *first = plan->setups->pdata[0];
+    const struct phase_plan *phase = first->phases->pdata[0];
+
+    if (first->files_as_named)
+        document_add(document, BLOCK_PARAGRAPH, "Each would run once.");
+    else if (plan->runs)
+        document_add(document, BLOCK_PARAGRAPH,
+                     "What runs whole would be repeated %u times on each set-up.", plan->runs);
+    else if (phase->streams->len && !plan->time_ns)
+        document_add(document, BLOCK_PARAGRAPH,
+                     "A job that goes by time would get up to its runtime on each set-up. Others "
+                     "would be repeated whole; --time bounds both.");
+    else
+        document_add(
+            document, BLOCK_PARAGRAPH, "Each phase would get about %s on each set-up.",
+            format_value(facts_number(result->run, "most_seconds_per_phase"), UNIT_SECONDS).text);
+}
+
+bool dry_run(const struct arguments *arguments, struct plan *plan, const GPtrArray *remarks,
+             GError **error)
 {
     g_autoptr(GArray) intents = g_array_new(false, false, sizeof(struct intent));
     g_autoptr(result_t) result = result_new();
@@ -91,7 +121,10 @@ bool dry_run(const struct arguments *arguments, struct plan *plan, GError **erro
 
     if (!rehearse_plan(plan, result, intents, error))
         return false;
-    list_writes(intents, result->remarks);
+    if (!((struct setup_plan *)plan->setups->pdata[0])->files_as_named)
+        list_writes(intents, result->remarks);
+    for (guint i = 0; remarks && i < remarks->len; i++)
+        g_ptr_array_add(result->remarks, g_strdup(remarks->pdata[i]));
     facts_set_flag(result->run, "dry_run", true);
     if (argument(arguments, OPTION_JSON)) {
         g_autofree char *text = result_to_text(result);
@@ -101,13 +134,7 @@ bool dry_run(const struct arguments *arguments, struct plan *plan, GError **erro
     document_add(document, BLOCK_LEAD, "Dry run: nothing was touched.");
     FOR_EACH (const struct setup, setup, result->setups)
         add_setup(document, plan->setups->pdata[setup_index], setup);
-    if (plan->runs)
-        document_add(document, BLOCK_PARAGRAPH,
-                     "What runs whole would be repeated %u times on each set-up.", plan->runs);
-    else
-        document_add(
-            document, BLOCK_PARAGRAPH, "Each phase would get about %s on each set-up.",
-            format_value(facts_number(result->run, "most_seconds_per_phase"), UNIT_SECONDS).text);
+    add_timing(document, plan, result);
     FOR_EACH (const char, remark, result->remarks)
         document_add(document, BLOCK_DETAIL, "%s", remark);
     return console_print_document(document, error);

@@ -6,4 +6,6 @@
 
 /* NULL if nothing will be written there. */
 char *describe_intent(const struct intent *intent);
-bool dry_run(const struct arguments *arguments, struct plan *plan, GError **error);
+/* `remarks` are shown with the plan's own, and may be NULL. */
+bool dry_run(const struct arguments *arguments, struct plan *plan, const GPtrArray *remarks,
+             GError **error);

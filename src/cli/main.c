@@ -9,14 +9,15 @@
 #include <gsl/gsl_errno.h>
 
 char *invocation;
+bool invoked_as_fio;
 
 static const struct command_type *const commands[] = {
     &command_run, &command_compare, &command_show, &command_info,
-    &command_set, &command_reinit,  NULL};
+    &command_set, &command_reinit,  &command_fio,  NULL};
 
 static char *join_quoted(char *const *words)
 {
-    GString *line = g_string_new("ioverdict");
+    GString *line = g_string_new(invoked_as_fio ? "ioverdict fio" : "ioverdict");
 
     for (; *words; words++) {
         g_autofree char *word = text_shell_word(*words);
@@ -49,6 +50,16 @@ static bool generate(const char *kind, GError **error)
     return text ? console_print(text, error) : refuse(error, "--generate takes man, bash or zsh");
 }
 
+static enum exit_status hand_over(const struct command_type *command, char *const *words,
+                                  GError **error)
+{
+    g_autoptr(arguments_t) arguments = arguments_new();
+
+    for (; *words; words++)
+        g_ptr_array_add(arguments->operands, *words);
+    return command->perform(arguments, error);
+}
+
 static enum exit_status dispatch(char *const *words, GError **error)
 {
     bool asks_help = text_equal(words[0], "help") || text_equal(words[0], "--help") ||
@@ -68,6 +79,10 @@ static enum exit_status dispatch(char *const *words, GError **error)
     }
 
     const struct command_type *command = find_command(words[asks_help], error);
+
+    if (command && command->reads_own_options && !asks_help)
+        return hand_over(command, words + 1, error);
+
     g_autoptr(arguments_t) arguments =
         command ? arguments_parse(command->id, words + 1, error) : NULL;
 
@@ -87,9 +102,13 @@ int main(int argc, char **argv)
     if (argc < 1 || !console_open())
         return STATUS_REFUSED;
     gsl_set_error_handler_off();
+    g_autofree char *program = g_path_get_basename(argv[0]);
+
+    invoked_as_fio = text_equal(program, command_fio.name);
     invocation = join_quoted(argv + 1);
 
-    int status = (int)dispatch(argv + 1, &error);
+    int status = (int)(invoked_as_fio ? hand_over(&command_fio, argv + 1, &error)
+                                      : dispatch(argv + 1, &error));
 
     g_free(invocation);
     if (error)

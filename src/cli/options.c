@@ -18,6 +18,10 @@ const struct option_type option_types[OPTION_COUNT] = {
                          RUN, 'w', VARIES},
     [OPTION_POSTMARK] = {"postmark", "FILE",
                          "run a PostMark config; a TARGET overrides its location", RUN, VARIES},
+    [OPTION_FIO] = {"fio", "FILE",
+                    "run a fio job file on each TARGET, in place of the files that it names; "
+                    "--bs, --size and the like override its options",
+                    RUN, VARIES},
     [OPTION_COMMAND] = {"command", "CMD",
                         "time a shell command; repeat it to compare several. With several targets "
                         "and no {target} in it, it and its hooks run inside each",
@@ -67,8 +71,8 @@ const struct option_type option_types[OPTION_COUNT] = {
                         "sample the kernel: CPU per operation by layer and function", RUN},
     [OPTION_PROVE] = {"prove", NULL, "test a suspected cause by switching that setting alone", RUN},
     [OPTION_DESTROY_DATA] = {"destroy-data", "PATH",
-                             "allow writes to this file or device; repeatable", RUN},
-    [OPTION_DRY_RUN] = {"dry-run", NULL, "print the plan and touch nothing", RUN},
+                             "allow writes to this file or device; repeatable", RUN | COMMAND_FIO},
+    [OPTION_DRY_RUN] = {"dry-run", NULL, "print the plan and touch nothing", RUN | COMMAND_FIO},
     [OPTION_SYSROOT] = {"sysroot", "DIR", "read the copy of a machine's /sys in DIR/sys",
                         COMMAND_INFO},
     [OPTION_FORCE] = {"force", NULL, "even while a disk on the channel is in use", COMMAND_REINIT},
@@ -82,7 +86,8 @@ const struct option_type option_types[OPTION_COUNT] = {
                                    "exit 1 if anything is worse, 4 if it may be", JUDGES},
     [OPTION_EXPECT] = {"expect", "TEST", "exit 1 unless, say, 'randread.ops_per_s>=50000'", JUDGES},
     [OPTION_LABEL] = {"label", "TEXT", "name the result, or if repeated each set-up", JUDGES},
-    [OPTION_JSON] = {"json", NULL, "print the result file instead of the report", REPORTS},
+    [OPTION_JSON] = {"json", NULL, "print the result file instead of the report",
+                     REPORTS | COMMAND_FIO},
     [OPTION_OUTPUT] =
         {"output", "FILE|DIR/",
          "save as FILE.html, .md, .csv or .json, or as a new .json in DIR; repeatable", REPORTS,
@@ -92,7 +97,7 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_HELP] = {"help", NULL, "this text", EVERY, 'h'},
 };
 
-static struct arguments *arguments_new(void)
+struct arguments *arguments_new(void)
 {
     struct arguments *arguments = g_new(struct arguments, 1);
 

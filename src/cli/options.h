@@ -10,11 +10,13 @@ enum command {
     COMMAND_INFO = 1 << 3,
     COMMAND_SET = 1 << 4,
     COMMAND_REINIT = 1 << 5,
+    COMMAND_FIO = 1 << 6,
 };
 
 enum option {
     OPTION_WORKLOAD,
     OPTION_POSTMARK,
+    OPTION_FIO,
     OPTION_COMMAND,
     OPTION_BS,
     OPTION_SIZE,
@@ -75,6 +77,7 @@ struct arguments {
     GPtrArray *operands;
 };
 
+struct arguments *arguments_new(void);
 struct arguments *arguments_parse(enum command command, char *const *words, GError **error);
 struct arguments *arguments_copy(const struct arguments *arguments);
 void arguments_free(struct arguments *arguments);

@@ -43,7 +43,7 @@ const char *output_label(const struct arguments *arguments, guint setup_count, g
                                                                        : otherwise;
 }
 
-static bool names_directory(const char *path)
+bool output_names_directory(const char *path)
 {
     return g_str_has_suffix(path, "/") || g_file_test(path, G_FILE_TEST_IS_DIR);
 }
@@ -66,7 +66,7 @@ static bool check_replaceable(const char *path, const GPtrArray *inputs, GError 
 
 static bool check_path(const char *path, const GPtrArray *inputs, GError **error)
 {
-    bool is_directory = names_directory(path);
+    bool is_directory = output_names_directory(path);
     g_autofree char *folder =
         is_directory ? g_canonicalize_filename(path, NULL) : g_path_get_dirname(path);
 
@@ -130,7 +130,7 @@ static char *new_name_in(const char *directory)
 
 static bool save(const char *wanted, const char *text, GError **error)
 {
-    bool in_directory = names_directory(wanted);
+    bool in_directory = output_names_directory(wanted);
     g_autofree char *path = in_directory ? new_name_in(wanted) : g_strdup(wanted);
     g_autoptr(GError) problem = NULL;
 
@@ -145,24 +145,30 @@ static bool save(const char *wanted, const char *text, GError **error)
     return true;
 }
 
-bool output_deliver(const struct arguments *arguments, const struct result *result, GError **error)
+bool output_save(const struct arguments *arguments, const struct result *result, GError **error)
 {
-    const GPtrArray *paths = arguments->given[OPTION_OUTPUT];
-    bool as_json = argument(arguments, OPTION_JSON);
     bool verbose = argument(arguments, OPTION_VERBOSE);
-    g_autofree char *text = as_json ? result_to_text(result) : NULL;
-    g_autoptr(document_t) document =
-        as_json ? NULL : report_build(result, LAYOUT_TERMINAL, verbose);
     bool fine = true;
 
-    /* Saving comes first, since printing can block on a pipe. */
-    FOR_EACH (const char, path, paths) {
-        g_autofree char *content = names_directory(path)
+    FOR_EACH (const char, path, arguments->given[OPTION_OUTPUT]) {
+        g_autofree char *content = output_names_directory(path)
                                        ? result_to_text(result)
                                        : format_write(format_of_name(path), result, verbose);
 
         fine &= save(path, content, unless_set(error));
     }
+    return fine;
+}
+
+bool output_deliver(const struct arguments *arguments, const struct result *result, GError **error)
+{
+    bool as_json = argument(arguments, OPTION_JSON);
+    g_autofree char *text = as_json ? result_to_text(result) : NULL;
+    g_autoptr(document_t) document =
+        as_json ? NULL : report_build(result, LAYOUT_TERMINAL, argument(arguments, OPTION_VERBOSE));
+    /* Saving comes first, since printing can block on a pipe. */
+    bool fine = output_save(arguments, result, error);
+
     fine &= as_json ? console_print(text, unless_set(error))
                     : console_print_document(document, unless_set(error));
     return fine;

@@ -18,6 +18,10 @@ bool output_check(const struct arguments *arguments, guint setup_count, const GP
                   GError **error);
 /* Stamps the result with the version, the command line and its label. */
 void output_sign(const struct arguments *arguments, struct result *result);
+/* Whether -o takes this path for a directory of results. */
+bool output_names_directory(const char *path);
+/* Does what -o asks for. */
+bool output_save(const struct arguments *arguments, const struct result *result, GError **error);
 /* Saves and prints. Each is tried even if another fails. */
 bool output_deliver(const struct arguments *arguments, const struct result *result, GError **error);
 /* Applies --expect and --fail-on-regression. */

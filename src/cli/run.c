@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include "analysis/analysis.h"
 #include "analysis/flaws.h"
 #include "analysis/gate.h"
@@ -6,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/dry_run.h"
+#include "cli/fio_world.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/prove.h"
@@ -53,6 +56,7 @@ static bool check_outputs(const struct arguments *arguments, const struct plan *
 
     FOR_EACH (struct setup_plan, setup, plan->setups)
         g_ptr_array_add(targets, setup->target);
+    g_ptr_array_extend(targets, (GPtrArray *)fio_files_read(), NULL, NULL);
     return output_check(arguments, plan->setups->len, targets, error) &&
            check_expected_phases(arguments, plan, error);
 }
@@ -66,12 +70,15 @@ static void recover(void)
         console_say("%s", line);
 }
 
-static enum exit_status measure(const struct arguments *arguments, struct plan *plan,
-                                GError **error)
+static struct run_listener listener_here(void)
 {
-    const struct run_listener listener = {announce,
-                                          console_shows_progress() ? console_progress : NULL};
-    g_autoptr(result_t) result = result_new();
+    return (struct run_listener){announce, console_shows_progress() ? console_progress : NULL};
+}
+
+struct result *run_measure(const struct arguments *arguments, struct plan *plan, GError **error)
+{
+    const struct run_listener listener = listener_here();
+    struct result *result = result_new();
 
     signals_install();
     recover();
@@ -90,15 +97,26 @@ static enum exit_status measure(const struct arguments *arguments, struct plan *
         result->stopped_by = g_strdup_printf(
             "an error: %.*s", (int)strcspn((*error)->message, "\n"), (*error)->message);
     }
+    output_sign(arguments, result);
+    if (!result_has_figures(result))
+        return result;
+    analyse(result);
+    if (result->setups->len == 1)
+        add_flaws(result);
+    return result;
+}
+
+static enum exit_status measure(const struct arguments *arguments, struct plan *plan,
+                                GError **error)
+{
+    const struct run_listener listener = listener_here();
+    g_autoptr(result_t) result = run_measure(arguments, plan, error);
+
     if (!result_has_figures(result)) {
         if (!*error)
             console_say("stopped before anything was measured");
         return STATUS_FAILED;
     }
-    output_sign(arguments, result);
-    analyse(result);
-    if (result->setups->len == 1)
-        add_flaws(result);
 
     bool fine = !result->partial && (!argument(arguments, OPTION_PROVE) ||
                                      prove(arguments, plan, &listener, result, error));
@@ -115,7 +133,7 @@ static enum exit_status run(const struct arguments *arguments, GError **error)
     if (!plan || !check_outputs(arguments, plan, error))
         return STATUS_REFUSED;
     if (argument(arguments, OPTION_DRY_RUN))
-        return dry_run(arguments, plan, error) ? STATUS_DONE : STATUS_REFUSED;
+        return dry_run(arguments, plan, NULL, error) ? STATUS_DONE : STATUS_REFUSED;
     return measure(arguments, plan, error);
 }
 
@@ -142,6 +160,7 @@ const struct command_type command_run = {
                 "  ioverdict run /mnt/ext4 /mnt/xfs    # which is faster?\n"
                 "  ioverdict run /dev/sdb -w randread --vary depth=1,2,4,8,16,32\n"
                 "  ioverdict run /mnt -w fsync --vary write-cache=on,off\n"
+                "  ioverdict run /mnt/a /mnt/b --fio job.fio\n"
                 "  ioverdict run --command 'make -j{n}' --vary n=2,8 --prepare 'make clean'\n"
                 "  ioverdict run /mnt -o old/          # save it for 'ioverdict compare'\n",
     .perform = run,

@@ -1,5 +1,6 @@
 #include "base/list.h"
 #include "base/text.h"
+#include "cli/run_fio.h"
 #include "cli/run_plan.h"
 #include "cli/run_postmark.h"
 #include "cli/substitute.h"
@@ -20,14 +21,6 @@ static const struct {
     {&workload_read, 1},      {&workload_write, 1},     {&workload_randread, 1},
     {&workload_randread, 32}, {&workload_randwrite, 1}, {&workload_randwrite, 32},
     {&workload_fsync, 1},     {&workload_overhead, 1},
-};
-
-/* What the options say; 0 leaves a figure to the workload. */
-struct wishes {
-    struct load load;
-    double bytes_per_s;
-    unsigned warmups;
-    bool has_warmups;
 };
 
 static bool read_count(const struct arguments *arguments, enum option option, unsigned least,
@@ -165,7 +158,8 @@ static bool add_named(const char *list, const struct wishes *wishes, struct setu
         if (!type)
             return false;
         if (!type->summary)
-            return refuse(error, "a command is given with --command CMD");
+            return refuse(error, type == &workload_fio ? "a fio job is given with --fio FILE"
+                                                       : "a command is given with --command CMD");
         add_phase(setup, type, wishes, 1);
     }
     return true;
@@ -194,7 +188,7 @@ static bool check_options_apply(const struct arguments *arguments, const struct 
     unsigned uses = 0;
 
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
-        uses |= workload_of(phase)->uses;
+        uses |= phase->streams->len ? ~0U : workload_of(phase)->uses;
         text_add_once(names, phase->workload);
     }
 
@@ -211,7 +205,7 @@ static bool check_options_apply(const struct arguments *arguments, const struct 
 bool wants_default_suite(const struct arguments *arguments)
 {
     return !argument(arguments, OPTION_WORKLOAD) && !argument(arguments, OPTION_POSTMARK) &&
-           !argument(arguments, OPTION_COMMAND);
+           !argument(arguments, OPTION_FIO) && !argument(arguments, OPTION_COMMAND);
 }
 
 bool phases_from_arguments(const struct arguments *arguments, json_t *values,
@@ -231,6 +225,7 @@ bool phases_from_arguments(const struct arguments *arguments, json_t *values,
     if (argument(arguments, OPTION_POSTMARK))
         add_phase(setup, &workload_postmark, &wishes, 1);
     return postmark_plan_phases(arguments, setup, error) &&
+           fio_plan_phases(arguments, values, &wishes, setup, error) &&
            (!command || add_command(arguments, command, values, &wishes, setup, error)) &&
            check_options_apply(arguments, setup, error);
 }

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/run_driver.h"
+#include "cli/run_fio.h"
 #include "cli/run_postmark.h"
 #include "cli/substitute.h"
 #include "cli/vary.h"
@@ -180,6 +181,7 @@ struct plan *plan_from_arguments(const struct arguments *arguments, GError **err
             if (!add_setup(&builder, targets->len ? targets->pdata[target] : ".", combination,
                            error))
                 return NULL;
+    fio_align_phases(plan);
     return driver_check_plan(arguments, plan, error) && align_phases(plan, error)
                ? g_steal_pointer(&plan)
                : NULL;

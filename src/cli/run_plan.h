@@ -4,6 +4,14 @@
 #include "cli/options.h"
 #include "model/plan.h"
 
+/* What the options say; 0 leaves a figure to the workload. */
+struct wishes {
+    struct load load;
+    double bytes_per_s;
+    unsigned warmups;
+    bool has_warmups;
+};
+
 struct plan *plan_from_arguments(const struct arguments *arguments, GError **error);
 
 /* Adds one set-up's phases. `values` are what {KEY} stands for. */

@@ -3,6 +3,7 @@
 #include "ata/mode.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "cli/run_fio.h"
 #include "cli/substitute.h"
 #include "os/setting.h"
 
@@ -114,7 +115,7 @@ static bool identify(const struct arguments *arguments, struct variation *variat
               (key[0] == type->letter && !key[1] && option == OPTION_WORKLOAD)))
             continue;
         if (!type->describes_setup)
-            return placeholder ||
+            return placeholder || fio_can_vary(arguments, key) ||
                    refuse(error, "--%s holds for the whole run, so set-ups cannot differ in it",
                           type->name);
         if (argument(arguments, option))
@@ -122,7 +123,8 @@ static bool identify(const struct arguments *arguments, struct variation *variat
         variation->option = option;
         return true;
     }
-    return variation->is_setting || placeholder || refuse_key(key, error);
+    return variation->is_setting || placeholder || fio_can_vary(arguments, key) ||
+           refuse_key(key, error);
 }
 
 static bool read_one(const struct arguments *arguments, const char *text, GPtrArray *variations,

@@ -65,3 +65,14 @@ bool stream_is_random(const struct stream_plan *stream)
     return used_flow(stream, DIRECTION_READ)->random_percent ||
            used_flow(stream, DIRECTION_WRITE)->random_percent;
 }
+
+bool flow_has_rate(const struct flow *flow)
+{
+    return flow->bytes_per_s > 0 || flow->ops_per_s > 0;
+}
+
+bool stream_is_paced(const struct stream_plan *stream)
+{
+    return stream->timing.think_ns || flow_has_rate(used_flow(stream, DIRECTION_READ)) ||
+           flow_has_rate(used_flow(stream, DIRECTION_WRITE));
+}

@@ -207,9 +207,11 @@ static inline bool stream_uses(const struct stream_plan *stream, enum direction 
     return direction == DIRECTION_READ ? stream_reads(stream) : stream_writes(stream);
 }
 
+bool flow_has_rate(const struct flow *flow);
 uint64_t flow_least_bytes(const struct flow *flow);
 uint64_t flow_most_bytes(const struct flow *flow);
 /* These are over the flows that it uses. */
 uint64_t stream_least_bytes(const struct stream_plan *stream);
 uint64_t stream_most_bytes(const struct stream_plan *stream);
 bool stream_is_random(const struct stream_plan *stream);
+bool stream_is_paced(const struct stream_plan *stream);

@@ -2,18 +2,6 @@
 
 #include "base/random.h"
 
-static bool has_rate(const struct flow *flow)
-{
-    return flow->bytes_per_s > 0 || flow->ops_per_s > 0;
-}
-
-bool stream_is_paced(const struct stream_plan *plan)
-{
-    return plan->timing.think_ns ||
-           (stream_reads(plan) && has_rate(&plan->flows[DIRECTION_READ])) ||
-           (stream_writes(plan) && has_rate(&plan->flows[DIRECTION_WRITE]));
-}
-
 void pace_start(struct pace *pace, const struct stream_plan *plan, uint64_t now_ns, uint64_t seed)
 {
     *pace = (struct pace){plan, {(double)now_ns, (double)now_ns}, .random = seed};

@@ -14,7 +14,6 @@ struct pace {
 
 #define PACE_AFTER_COMPLETION (UINT64_MAX - 1)
 
-bool stream_is_paced(const struct stream_plan *plan);
 void pace_start(struct pace *pace, const struct stream_plan *plan, uint64_t now_ns, uint64_t seed);
 /*
  * 0 if a request may go now, else when to ask again. In a mix, the other direction takes the turn
