@@ -137,20 +137,6 @@ static uint64_t own_file_bytes(const struct claim *claim, uint64_t held_bytes)
            round_down(random_below(&random, most - least + 1), stream_least_bytes(claim->stream));
 }
 
-/* The last file takes what is left over, if a request fits into that. */
-static uint64_t share_of_size(const struct claim *claim)
-{
-    const struct filing *filing = &claim->stream->filing;
-    uint64_t unit = stream_least_bytes(claim->stream);
-    unsigned count = filing->paths->len;
-    uint64_t each = filing->size.bytes / count;
-    uint64_t left_over = filing->size.bytes - round_down(each, unit) * count;
-
-    return count > 1 && claim->index == count - 1 && left_over >= unit
-               ? round_down(each, unit) + left_over
-               : each;
-}
-
 static bool measure_out(const struct file_plan *plan, const struct claim *claim,
                         struct holding *holding, GError **error)
 {
@@ -167,7 +153,7 @@ static bool measure_out(const struct file_plan *plan, const struct claim *claim,
         filing->offset.bytes + round_down((uint64_t)(filing->offset.share * (double)present), unit);
     holding->bytes = end - MIN(end, holding->start);
     if (filing->size.bytes && !filing->least_file_bytes)
-        holding->bytes = share_of_size(claim);
+        holding->bytes = filing->size.bytes / filing->paths->len;
     else if (filing->size.share > 0)
         holding->bytes =
             MIN(holding->bytes, round_down((uint64_t)(filing->size.share * (double)end), unit));

@@ -37,7 +37,7 @@ struct player {
     enum act act;
     uint64_t own_ns;
     uint64_t counts_from_ns;
-    unsigned laps;
+    uint64_t laps;
     uint64_t plain_ops_left;
     struct tally ramp;
     struct counters own; /* of its thread, while it counts */
@@ -110,21 +110,58 @@ static bool drops_cache_each_pass(const struct stream_plan *plan)
            !engine_find(plan->load.engine, NULL)->touches_nothing;
 }
 
+static uint64_t pass_bytes(const struct player *player)
+{
+    uint64_t size = player->plan->filing.size.bytes;
+    uint64_t bytes = 0;
+
+    for (unsigned i = 0; i < player->holdings->len; i++)
+        bytes += holding_at(player, i)->bytes;
+    return size ? MIN(bytes, size) : bytes;
+}
+
+/* As in fio, laps that each stop short of the files' end take up where the last one stopped. */
+static bool laps_carry_on(const struct player *player)
+{
+    const struct timing *timing = &player->plan->timing;
+    uint64_t pass = pass_bytes(player);
+
+    return timing->laps > 1 &&
+           ((timing->lap_bytes && timing->lap_bytes < pass) ||
+            (timing->lap_ops && timing->lap_ops < pass / stream_most_bytes(player->plan)));
+}
+
+/* Likewise, with several laps of more than the files hold, each is one pass and the limit is for
+ * all of them together. */
+static bool laps_are_passes(const struct player *player)
+{
+    return player->plan->timing.laps > 1 && player->plan->timing.lap_bytes > pass_bytes(player);
+}
+
+static uint64_t lap_count(const struct player *player)
+{
+    const struct timing *timing = &player->plan->timing;
+    uint64_t unit = stream_least_bytes(player->plan);
+    uint64_t covered = 0;
+
+    if (!laps_are_passes(player))
+        return timing->laps;
+    for (unsigned i = 0; i < player->holdings->len; i++)
+        covered += holding_at(player, i)->bytes / unit * unit;
+    return MAX(timing->laps, (timing->lap_bytes - unit) / MAX(covered, unit) + 1);
+}
+
 static struct lap whole_lap(const struct player *player)
 {
     const struct stream_plan *plan = player->plan;
     const struct timing *timing = &plan->timing;
-    struct lap lap = {timing->lap_bytes, timing->lap_ops ? timing->lap_ops : UINT64_MAX,
-                      timing->lap_bytes > 0};
-    uint64_t unit = stream_least_bytes(plan);
+    bool has_limit = timing->lap_bytes && !laps_are_passes(player);
 
-    for (unsigned i = 0; !timing->lap_bytes && i < player->holdings->len; i++)
-        lap.bytes += holding_at(player, i)->bytes / unit * unit;
-    if (!timing->lap_bytes && plan->filing.size.bytes)
-        lap.bytes = MIN(lap.bytes, plan->filing.size.bytes);
     if (timing->by_time && !(plan->payload.checking == CHECK_NOW && stream_writes(plan)))
         return (struct lap){UINT64_MAX, UINT64_MAX, !drops_cache_each_pass(plan)};
-    return lap;
+    return (struct lap){has_limit ? timing->lap_bytes : pass_bytes(player),
+                        timing->lap_ops ? timing->lap_ops : UINT64_MAX,
+                        has_limit || laps_carry_on(player)};
 }
 
 static bool check_lists(struct player *player, GError **error)
@@ -342,14 +379,15 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
             return false;
         if (!ended)
             break;
-        *done = player->act == ACT_COUNTING && !timing->by_time && ++player->laps >= timing->laps;
+        *done =
+            player->act == ACT_COUNTING && !timing->by_time && ++player->laps >= lap_count(player);
         if (*done)
             break;
         if (!end_lap(player, desk, false, error))
             return false;
         if (drops_cache_each_pass(player->plan))
             evict(player);
-        start_lap(player, false);
+        start_lap(player, laps_carry_on(player));
     }
     return true;
 }
