@@ -150,7 +150,7 @@ static void close_from(GString *out, struct nesting *nesting, enum level level)
 static void open_at(GString *out, struct nesting *nesting, enum level level, const char *opening,
                     const char *closing)
 {
-    close_from(out, nesting, (int)level);
+    close_from(out, nesting, level);
     g_string_append(out, opening);
     nesting->closing[level] = closing;
 }

@@ -40,6 +40,7 @@ def test_a_run_opens_nothing_in_proc_or_sys(tool, tmp_path):
         "run --engine io_uring",
         "run --engine libaio",
         "run --engine ata-dma",
+        "run --engine ata-dma --driver own",
         "run -w trim --size 4m",
         "run -w read --vary write-cache=on,off",
         "info",

@@ -11,6 +11,11 @@ bool block_is_device(const struct stat *status)
     return S_ISBLK(status->st_mode);
 }
 
+char *block_device_of(dev_t number)
+{
+    return NULL;
+}
+
 struct block_stack *block_stack_of(int fd)
 {
     return block_stack_new();
