@@ -6,7 +6,7 @@
 
 /* This bounds the size of a page. */
 enum {
-    MOST_MARKS_IN_SECTION = 2400
+    MOST_MARKS_IN_SECTION = 2000
 };
 
 enum block_kind {
