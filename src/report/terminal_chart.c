@@ -102,6 +102,9 @@ static void plot_series(struct grid *grid, const struct chart *chart, const stru
         for (int column = from + 1; column < to; column++)
             plot(grid, series, column, start + (end - start) * (column - from) / (to - from));
         plot(grid, series, to, end);
+        /* A stall among merged slices stays in sight. */
+        if (is_known(mark->low))
+            plot(grid, series, to, axis_place(&chart->y, mark->low));
     }
 }
 

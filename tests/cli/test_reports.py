@@ -276,7 +276,7 @@ def test_a_long_run_makes_a_small_page_that_keeps_its_stall(tool, tmp_path, setu
     rates = [1000] * slices
     rates[slices // 3] = 0
     sides = {f"disk{i}": [phase(rates, f"load{j}") for j in range(phases)] for i in range(setups)}
-    convert(tool, planted(sides))
+    assert re.search(r"^ +0 \| +[x=]$", convert(tool, planted(sides), "-v"), re.M)
     page = (tmp_path / "r.html").read_text()
     assert len(page) < 2e6
     assert ",100.0 " in re.search('<polygon points="(.*?)"', page)[1]
