@@ -2,8 +2,8 @@
 
 #include "ata/disk.h"
 #include "base/text.h"
-
 #include "os/platform.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <unistd.h>

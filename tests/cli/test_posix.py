@@ -109,6 +109,7 @@ def test_a_device_is_read_and_never_written(tool, disks):
     assert loop.since(before)["writes"] == 0
 
 
-def test_a_command_that_prints_without_end_is_quoted(tool):
-    command = "head -c 40000000 /dev/zero | tr '\\0' x; sleep 0.2; echo the end; false"
-    assert "xxthe end" in tool("run", "--command", command, status=3).stderr
+def test_a_commands_output_does_not_grow_without_end(tool, tmp_path):
+    command = "head -c 257m /dev/zero; sleep 0.3; stat -L -c %s /proc/$$/fd/2 | cat >size; false"
+    tool("run", "--command", command, status=3)
+    assert int((tmp_path / "size").read_text()) < MIB

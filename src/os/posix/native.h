@@ -12,7 +12,7 @@ bool native_counter_is_trusted(void);
 
 /* A file for a command's output, which has no name. -1 and errno. */
 int native_output_open(void);
-/* Keeps that file from growing without end; its last bytes stay. */
+/* Keeps that file from growing without end; its last bytes stay, if that can be done. */
 void native_output_shorten(int fd, uint64_t kept_bytes);
 
 /* The figure that a new child starts with, as ru_maxrss counts. */

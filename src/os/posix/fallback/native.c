@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define MOST_OUTPUT_BYTES (16 * MIB)
+#define MOST_OUTPUT_BYTES (256 * MIB)
 
 void clock_sharpen_sleeps(void)
 {
@@ -24,19 +24,12 @@ int native_output_open(void)
     return file_open_unnamed(g_get_tmp_dir());
 }
 
-/* What the command prints between the read and the cut is lost, so this is done seldom. */
+/* A file cannot lose its start alone, and a tail put back could land after newer output. */
 void native_output_shorten(int fd, uint64_t kept_bytes)
 {
-    off_t size = lseek(fd, 0, SEEK_END);
-
-    if (size < (off_t)MOST_OUTPUT_BYTES)
-        return;
-
-    g_autofree char *tail = g_malloc(kept_bytes);
-    ssize_t length = pread(fd, tail, kept_bytes, size - (off_t)kept_bytes);
-
-    if (ftruncate(fd, 0) == 0 && length > 0)
-        (void)!write(fd, tail, (size_t)length);
+    (void)kept_bytes;
+    if (lseek(fd, 0, SEEK_END) > (off_t)MOST_OUTPUT_BYTES)
+        (void)!ftruncate(fd, 0);
 }
 
 double native_peak_memory_kib(void)
