@@ -21,6 +21,16 @@ build/build.ninja:
 build-sanitize/build.ninja:
 	meson setup build-sanitize $(SANITIZE) -Dwerror=true
 
+.PHONY: mpi
+
+# MPI may have been installed since the directory was set up.
+build_mpi = { ninja -C $(1) -t query ioverdict-mpi || meson setup --reconfigure $(1); } >/dev/null 2>&1; \
+	ninja -C $(1) ioverdict-mpi
+
+mpi: build/build.ninja
+	@command -v mpicc >/dev/null || scripts/install-packages mpi
+	@$(call build_mpi,build)
+
 .PHONY: install uninstall deb static dist
 
 install: all
@@ -55,7 +65,7 @@ run:
 	build/ioverdict run $(ARGS)
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test ssh mpi
 	@$(MAKE) --no-print-directory all sanitized
 	meson test -C build-sanitize --print-errorlogs --no-suite calibration
 	meson test -C build --verbose --suite calibration
@@ -90,9 +100,10 @@ score:
 
 sanitized: build-sanitize/build.ninja
 	@ninja -C build-sanitize
+	@! command -v mpicc >/dev/null || { $(call build_mpi,build-sanitize); }
 
 lint:
-	@scripts/install-packages build test lint
+	@scripts/install-packages build test lint ssh mpi
 	@$(MAKE) --no-print-directory build/build.ninja
 	meson setup --reconfigure build >/dev/null
 	meson setup build-strict -Dwerror=true >/dev/null && ninja -C build-strict ioverdict
@@ -109,8 +120,8 @@ format:
 	@$(PYTHON) -m black -q -l 100 bench tests
 
 bench:
-	@scripts/install-packages build bench guest
-	@$(MAKE) --no-print-directory all
+	@scripts/install-packages build bench guest ssh mpi
+	@$(MAKE) --no-print-directory all mpi
 	$(PYTHON) -m bench $(ARGS)
 
 clean:

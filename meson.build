@@ -79,7 +79,22 @@ core = declare_dependency(
   include_directories: headers,
   dependencies: libraries,
 )
-executable('ioverdict', cli_sources, c_args: strict, dependencies: core, install: true)
+cli = declare_dependency(
+  link_whole: static_library('cli', cli_sources, c_args: strict, dependencies: core),
+  dependencies: core,
+)
+executable('ioverdict', 'src/cli/entry.c', c_args: strict, dependencies: cli, install: true)
+
+mpi = dependency('mpi', language: 'c', required: false, include_type: 'system')
+if mpi.found()
+  executable(
+    'ioverdict-mpi',
+    'src/cli/entry_mpi.c',
+    c_args: strict,
+    dependencies: [cli, mpi],
+    build_by_default: false,
+  )
+endif
 
 subdir('tests/unit')
 subdir('tests/guest')

@@ -36,6 +36,7 @@ exit $status
 """
 STAND_INS = {
     "ioverdict": IOVERDICT,
+    "ssh": "exec /ioverdict agent 60s",
     "sudo": 'exec "$@"',
     "man": "/usr/bin/grep -q '^[.]TH '",
     "hdparm": "cat /samples/identify",

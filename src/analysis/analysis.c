@@ -13,6 +13,7 @@ static const struct rule *const rules[] = {
     &rule_unwritten,
     &rule_cached,
     &rule_unflushed,
+    &rule_slow_ranks,
     &rule_rate_not_reached,
     &rule_depth_not_reached,
     &rule_cpu_bound,

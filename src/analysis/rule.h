@@ -29,6 +29,8 @@ struct rule {
 /* rules_device.c: did the load reach the device as it was meant to? */
 extern const struct rule rule_cached, rule_unflushed, rule_unwritten, rule_depth_not_reached,
     rule_cpu_bound, rule_rate_not_reached, rule_compressible, rule_timer_interrupts;
+/* rules_ranks.c: did all clients keep up? */
+extern const struct rule rule_slow_ranks;
 /* rules_samples.c: can these samples carry a verdict? */
 extern const struct rule rule_noisy, rule_cliff, rule_drift, rule_clock_floor, rule_not_interleaved,
     rule_not_like_for_like, rule_duplicate_sample;

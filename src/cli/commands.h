@@ -15,7 +15,10 @@ struct command_type {
 };
 
 extern const struct command_type command_run, command_compare, command_show, command_info,
-    command_set, command_reinit, command_fio;
+    command_set, command_reinit, command_fio, command_agent;
+
+/* All of main(), for both binaries. */
+int cli_main(int argc, char **argv);
 
 /* The command line as it could be typed again. */
 extern char *invocation;

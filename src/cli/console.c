@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "probe/peers.h"
 #include "report/terminal.h"
 
 #include <errno.h>
@@ -50,7 +51,9 @@ bool console_print_document(const struct document *document, GError **error)
 {
     const char *no_colour = g_getenv("NO_COLOR");
     const char *locale = locale_name();
-    bool plain = !is_live(STDOUT_FILENO) || text_equal(locale, "C") || text_equal(locale, "POSIX");
+    /* mpirun gives each rank a terminal, wherever its own output goes. */
+    bool plain =
+        peers || !is_live(STDOUT_FILENO) || text_equal(locale, "C") || text_equal(locale, "POSIX");
     struct terminal_style style = {
         .colour = !plain && !(no_colour && *no_colour),
         .unicode = !plain && g_regex_match_simple("utf-?8", locale, G_REGEX_CASELESS, 0),

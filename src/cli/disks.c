@@ -5,14 +5,15 @@
 #include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "model/about.h"
-#include "os/platform.h"
+#include "model/address.h"
 #include "os/setting.h"
 #include "probe/change.h"
 #include "probe/inventory.h"
+#include "runner/remote/ssh.h"
 
 #include <string.h>
-#include <unistd.h>
 
 #define MODE_KEY "mode"
 
@@ -31,14 +32,6 @@ static enum exit_status describe(const struct arguments *arguments, const char *
     return STATUS_DONE;
 }
 
-static bool has_hidden_health(const struct result *result)
-{
-    FOR_EACH (const struct setup, setup, result->setups)
-        if (facts_text(setup->facts, "ata.model") || facts_text(setup->facts, "nvme.transport"))
-            return geteuid() != 0;
-    return false;
-}
-
 static bool fill_info(const struct arguments *arguments, struct result *result, GError **error)
 {
     const char *path = arguments->operands->len ? arguments->operands->pdata[0] : NULL;
@@ -49,18 +42,24 @@ static bool fill_info(const struct arguments *arguments, struct result *result, 
     if (root)
         return inventory_add_copied(result, root, path, error);
 
-    g_autoptr(target_t) target = path ? inventory_locate(path, error) : NULL;
+    g_autofree char *host = path ? address_host(path) : NULL;
+    struct login login;
 
-    if (target)
-        inventory_add_target(result, target);
-    else if (path)
-        return false;
-    else
-        inventory_add_all(result);
-    if (has_hidden_health(result))
-        g_ptr_array_add(result->remarks, g_strdup("Root would also see the health figures."));
-    return result->setups->len > 0 || (platform_require_linux("listing the disks", error) &&
-                                       refuse(error, "this system shows no disks in /sys/block"));
+    if (!host)
+        return inventory_add(result, path, error);
+    return login_from_arguments(arguments, &login, error) &&
+           ssh_inspect(host, path, &login, result, error);
+}
+
+static struct target *locate_here(const char *path, GError **error)
+{
+    g_autofree char *host = address_host(path);
+
+    if (!host)
+        return inventory_locate(path, error);
+    error_set(error, STATUS_REFUSED, "only run and info take HOST:PATH; give this command on %s",
+              host);
+    return NULL;
 }
 
 static bool refuse_key(const char *key, GError **error)
@@ -104,7 +103,7 @@ static bool fill_set(const struct arguments *arguments, struct result *result, G
         if (!read_assignment(operands->pdata[i], settings, error))
             return false;
 
-    g_autoptr(target_t) target = inventory_locate(operands->pdata[0], error);
+    g_autoptr(target_t) target = locate_here(operands->pdata[0], error);
     const char *mode = facts_text(settings, MODE_KEY);
 
     return target && (mode ? change_mode(target, mode, error)
@@ -116,7 +115,7 @@ static bool fill_reinit(const struct arguments *arguments, struct result *result
     if (arguments->operands->len != 1)
         return refuse(error, "reinit takes one device, as in 'reinit /dev/sdb'");
 
-    g_autoptr(target_t) target = inventory_locate(arguments->operands->pdata[0], error);
+    g_autoptr(target_t) target = locate_here(arguments->operands->pdata[0], error);
 
     return target && change_reinit(target, argument(arguments, OPTION_FORCE), result, error);
 }

@@ -12,8 +12,8 @@ char *invocation;
 bool invoked_as_fio;
 
 static const struct command_type *const commands[] = {
-    &command_run, &command_compare, &command_show, &command_info,
-    &command_set, &command_reinit,  &command_fio,  NULL};
+    &command_run,    &command_compare, &command_show,  &command_info, &command_set,
+    &command_reinit, &command_fio,     &command_agent, NULL};
 
 static char *join_quoted(char *const *words)
 {
@@ -95,12 +95,13 @@ static enum exit_status dispatch(char *const *words, GError **error)
     return STATUS_DONE;
 }
 
-int main(int argc, char **argv)
+int cli_main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
     if (argc < 1 || !console_open())
         return STATUS_REFUSED;
+    g_set_prgname(argv[0]);
     gsl_set_error_handler_off();
     g_autofree char *program = g_path_get_basename(argv[0]);
 

@@ -14,6 +14,7 @@ cli_sources += files(
   'options.c',
   'output.c',
   'prove.c',
+  'remote.c',
   'run.c',
   'run_driver.c',
   'run_fio.c',

@@ -10,6 +10,7 @@
 #define JUDGES (COMMAND_RUN | COMMAND_COMPARE)
 #define READS (COMMAND_COMPARE | COMMAND_SHOW)
 #define REPORTS (JUDGES | COMMAND_SHOW | COMMAND_INFO | COMMAND_SET | COMMAND_REINIT)
+#define REACHES (COMMAND_RUN | COMMAND_INFO)
 #define EVERY (~0U)
 #define VARIES .describes_setup = true
 
@@ -73,6 +74,13 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_DESTROY_DATA] = {"destroy-data", "PATH",
                              "allow writes to this file or device; repeatable", RUN | COMMAND_FIO},
     [OPTION_DRY_RUN] = {"dry-run", NULL, "print the plan and touch nothing", RUN | COMMAND_FIO},
+    [OPTION_SSH] = {"ssh", "CMD", "how to reach the HOST of HOST:PATH (ssh -T)", REACHES},
+    [OPTION_REMOTE_PROGRAM] = {"remote-program", "CMD",
+                               "ioverdict there, such as ./ioverdict or 'sudo ioverdict'", REACHES},
+    [OPTION_SSH_TIMEOUT] = {"ssh-timeout", "TIME", "a connection this silent is lost (60 s)",
+                            REACHES},
+    [OPTION_SHARED_FILE] = {"shared-file", NULL,
+                            "ioverdict-mpi: one file for all ranks, not one each", RUN},
     [OPTION_SYSROOT] = {"sysroot", "DIR", "read the copy of a machine's /sys in DIR/sys",
                         COMMAND_INFO},
     [OPTION_FORCE] = {"force", NULL, "even while a disk on the channel is in use", COMMAND_REINIT},

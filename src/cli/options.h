@@ -11,6 +11,7 @@ enum command {
     COMMAND_SET = 1 << 4,
     COMMAND_REINIT = 1 << 5,
     COMMAND_FIO = 1 << 6,
+    COMMAND_AGENT = 1 << 7,
 };
 
 enum option {
@@ -42,6 +43,10 @@ enum option {
     OPTION_PROVE,
     OPTION_DESTROY_DATA,
     OPTION_DRY_RUN,
+    OPTION_SSH,
+    OPTION_REMOTE_PROGRAM,
+    OPTION_SSH_TIMEOUT,
+    OPTION_SHARED_FILE,
     OPTION_SYSROOT,
     OPTION_FORCE,
     OPTION_COLUMN,

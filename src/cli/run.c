@@ -139,9 +139,10 @@ static enum exit_status run(const struct arguments *arguments, GError **error)
 
 static void list_workloads_and_settings(GString *text)
 {
-    g_string_append(text,
-                    "\nA target is a directory (scratch files are made in it), or a file or block\n"
-                    "device (only read, unless --destroy-data names it).\n\nWorkloads:\n");
+    g_string_append(
+        text, "\nA target is a directory (scratch files are made in it), or a file or block\n"
+              "device (only read, unless --destroy-data names it). HOST:PATH is one on another\n"
+              "machine, over ssh.\n\nWorkloads:\n");
     for (const struct workload_type *const *type = workload_types; *type; type++)
         if ((*type)->summary)
             help_add_entry(text, (*type)->name, (*type)->summary);
@@ -158,6 +159,7 @@ const struct command_type command_run = {
     .summary = "measure; several targets or --vary make it a comparison",
     .examples = "  ioverdict run                       # default suite, current directory\n"
                 "  ioverdict run /mnt/ext4 /mnt/xfs    # which is faster?\n"
+                "  ioverdict run old:/data new:/data   # the same for two machines\n"
                 "  ioverdict run /dev/sdb -w randread --vary depth=1,2,4,8,16,32\n"
                 "  ioverdict run /mnt -w fsync --vary write-cache=on,off\n"
                 "  ioverdict run /mnt/a /mnt/b --fio job.fio\n"

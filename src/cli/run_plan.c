@@ -3,11 +3,13 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/remote.h"
 #include "cli/run_driver.h"
 #include "cli/run_fio.h"
 #include "cli/run_postmark.h"
 #include "cli/substitute.h"
 #include "cli/vary.h"
+#include "model/address.h"
 #include "workload/workload.h"
 
 #define MOST_SETUPS 256
@@ -51,6 +53,14 @@ bool runs_in_target(const struct arguments *arguments)
     return arguments->operands->len > 1 && command && !mentions(command, "target");
 }
 
+static bool uses_target(const struct arguments *arguments)
+{
+    for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
+        if (mentions(argument(arguments, (enum option)(OPTION_SETUP + hook)), "target"))
+            return true;
+    return mentions(argument(arguments, OPTION_COMMAND), "target");
+}
+
 static bool add_setup(const struct builder *builder, const char *pattern, guint combination,
                       GError **error)
 {
@@ -70,7 +80,9 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
     if (!postmark_choose_target(arguments, &target, error))
         return false;
 
-    g_autofree char *absolute = g_canonicalize_filename(target, NULL);
+    g_autofree char *host = arguments->operands->len ? address_host(target) : NULL;
+    g_autofree char *absolute =
+        host ? g_strdup(address_path(target, host)) : g_canonicalize_filename(target, NULL);
     g_autofree char *name =
         setup_name(builder, builder->arguments->operands->len ? target : absolute, combination);
     struct setup_plan *setup =
@@ -79,6 +91,9 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
                                     builder->plan->setups->len, name),
                        target);
 
+    setup->host = g_steal_pointer(&host);
+    if (!g_path_is_absolute(absolute) && uses_target(arguments))
+        return refuse(error, "{target} needs an absolute path, and %s has none", target);
     json_object_update(setup->varied, values);
     FOR_EACH (const struct variation, variation, builder->variations)
         if (variation->is_setting)
@@ -133,6 +148,7 @@ static bool read_run_options(const struct arguments *arguments, struct plan *pla
     plan->sustained = argument(arguments, OPTION_SUSTAINED);
     plan->verify = argument(arguments, OPTION_VERIFY);
     plan->profile = argument(arguments, OPTION_PROFILE);
+    plan->shared_file = argument(arguments, OPTION_SHARED_FILE);
     plan->tolerance = DEFAULT_TOLERANCE;
     plan->seed = (uint64_t)g_random_int() << 32 | g_random_int();
     FOR_EACH (const char, path, arguments->given[OPTION_DESTROY_DATA])
@@ -141,6 +157,7 @@ static bool read_run_options(const struct arguments *arguments, struct plan *pla
             option_check(OPTION_TIME, parse_duration(time, &plan->time_ns, error), error)) &&
            (!runs || option_check(OPTION_RUNS, parse_count(runs, 1, MOST_RUNS, &plan->runs, error),
                                   error)) &&
+           login_from_arguments(arguments, &plan->login, error) &&
            output_read_tolerance(arguments, &plan->tolerance, error);
 }
 

@@ -1,4 +1,5 @@
 sources += files(
+  'address.c',
   'counter.c',
   'facts.c',
   'metric.c',

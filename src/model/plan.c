@@ -1,6 +1,7 @@
 #include "model/plan.h"
 
 #include "base/list.h"
+#include "model/address.h"
 #include "model/stream_plan.h"
 
 const char *const cache_mode_names[CACHE_MODE_COUNT] = {"best", "direct", "buffered", "warm"};
@@ -26,6 +27,7 @@ static void setup_plan_free(struct setup_plan *setup)
 {
     g_free(setup->name);
     g_free(setup->target);
+    g_free(setup->host);
     g_ptr_array_unref(setup->phases);
     for (int i = 0; i < HOOK_COUNT; i++)
         g_free(setup->hooks[i]);
@@ -101,4 +103,9 @@ bool plan_has_own_driver(const struct plan *plan)
         if (setup_has_own_driver(setup))
             return true;
     return false;
+}
+
+const char *setup_path(const struct setup_plan *setup)
+{
+    return address_path(setup->target, setup->host);
 }

@@ -62,6 +62,8 @@ extern const char *const hook_names[HOOK_COUNT];
 struct setup_plan {
     char *name;
     char *target;
+    char *host;          /* the HOST of a target HOST:PATH; NULL is this machine */
+    unsigned ranks;      /* that each run all of it; 0 is one plain process */
     uint64_t size_bytes; /* 0 until chosen */
     GPtrArray *phases;   /* struct phase_plan; as many in every set-up */
     char *hooks[HOOK_COUNT];
@@ -74,6 +76,13 @@ struct setup_plan {
     char **environment; /* for commands and hooks */
 };
 
+/* How another machine is reached. The texts outlive the plan. */
+struct login {
+    const char *command; /* takes a host and a command, as ssh does */
+    const char *program; /* ioverdict, for the shell there */
+    uint64_t silence_ns; /* after this, each end takes the other for gone */
+};
+
 struct plan {
     GPtrArray *setups;       /* struct setup_plan; the first is the baseline */
     GPtrArray *destroy_data; /* paths that may be overwritten */
@@ -83,9 +92,11 @@ struct plan {
     bool sustained;
     bool verify;
     bool profile;
-    unsigned runs; /* 0 leaves it to the time */
+    bool shared_file; /* among ranks */
+    unsigned runs;    /* 0 leaves it to the time */
     double tolerance;
     uint64_t seed;
+    struct login login;
 };
 
 struct plan *plan_new(void);
@@ -97,6 +108,13 @@ bool setup_has_hooks(const struct setup_plan *setup);
 /* Its settings then hold driver=own, and perhaps `completion` and `mode`. */
 bool setup_has_own_driver(const struct setup_plan *setup);
 bool plan_has_own_driver(const struct plan *plan);
+/* The target as its own machine knows it. */
+const char *setup_path(const struct setup_plan *setup);
+
+static inline unsigned setup_copies(const struct setup_plan *setup)
+{
+    return MAX(setup->ranks, 1);
+}
 
 typedef struct plan plan_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(plan_t, plan_free)

@@ -37,6 +37,8 @@ void phase_record(struct phase *phase, const struct reading *reading, unsigned r
     g_clear_pointer(&phase->trace, trace_unref);
     phase->trace = reading->trace ? g_rc_box_acquire(reading->trace) : NULL;
     phase_add_sightings(phase, reading->seen);
+    if (json_object_get(reading->seen, "ranks"))
+        json_object_set(phase->details, "ranks", json_object_get(reading->seen, "ranks"));
     if (json_object_get(reading->seen, "profile"))
         profile_add_slice(phase, json_object_get(reading->seen, "profile"), &slice);
     counters_merge(&phase->totals, &slice.counters);

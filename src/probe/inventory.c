@@ -11,6 +11,7 @@
 
 #include <errno.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct target *inventory_locate(const char *path, GError **error)
 {
@@ -101,6 +102,30 @@ static void add_listed(struct result *result, const char *root, bool ask)
 void inventory_add_all(struct result *result)
 {
     add_listed(result, "/", true);
+}
+
+static bool has_hidden_health(const struct result *result)
+{
+    FOR_EACH (const struct setup, setup, result->setups)
+        if (facts_text(setup->facts, "ata.model") || facts_text(setup->facts, "nvme.transport"))
+            return geteuid() != 0;
+    return false;
+}
+
+bool inventory_add(struct result *result, const char *path, GError **error)
+{
+    g_autoptr(target_t) target = path ? inventory_locate(path, error) : NULL;
+
+    if (target)
+        inventory_add_target(result, target);
+    else if (path)
+        return false;
+    else
+        inventory_add_all(result);
+    if (has_hidden_health(result))
+        g_ptr_array_add(result->remarks, g_strdup("Root would also see the health figures."));
+    return result->setups->len > 0 || (platform_require_linux("listing the disks", error) &&
+                                       refuse(error, "this system shows no disks in /sys/block"));
 }
 
 bool inventory_add_copied(struct result *result, const char *root, const char *name, GError **error)

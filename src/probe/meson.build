@@ -3,6 +3,7 @@ sources += files(
   'drive.c',
   'inventory.c',
   'meter.c',
+  'peers.c',
   'profiler.c',
   'reinit.c',
   'settings.c',

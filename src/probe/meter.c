@@ -3,6 +3,7 @@
 #include "os/clock.h"
 #include "os/cpu.h"
 #include "os/kernel_log.h"
+#include "probe/peers.h"
 #include "probe/profiler.h"
 #include "probe/ticker.h"
 
@@ -29,6 +30,7 @@ struct meter {
     struct block_stack *no_devices;
     const struct block_stack *stack;
     struct snapshot start;
+    uint64_t opened_ns; /* for all ranks */
 };
 
 /* The kernel's mean queue length will not do, as it includes what waits in the scheduler. */
@@ -93,12 +95,15 @@ void meter_start(struct meter *meter, const struct block_stack *stack, bool watc
 
     meter->stack = stack = stack ? stack : meter->no_devices;
     start->devices = meter->depth = counters_unknown();
-    cpu_watch_read_tasks(meter->cpu_watch, &start->cpu, NULL, 0);
+    peers_meet(MEETING_WINDOW, NULL, NULL);
+    if (peers_leads_node())
+        cpu_watch_read_tasks(meter->cpu_watch, &start->cpu, NULL, 0);
     if (meter->profiler)
         profiler_get_ready(meter->profiler);
     block_read_counters(stack, &start->devices);
     cpu_read_machine(stack->interrupt_lines, &start->cpu);
-    if (watch_depth && is_known(start->devices.of[COUNTER_DEVICE_READS]))
+    meter->opened_ns = peers_open_window();
+    if (watch_depth && peers_leads_node() && is_known(start->devices.of[COUNTER_DEVICE_READS]))
         ticker_start(meter->depth_ticker);
     if (meter->profiler)
         profiler_start(meter->profiler);
@@ -153,11 +158,12 @@ static void forget_cpu(struct counters *window)
 void meter_stop(struct meter *meter, struct counters *counters)
 {
     const struct snapshot *start = &meter->start;
-    struct snapshot end;
+    struct snapshot end = {0};
 
     end.now_ns = clock_now_ns();
     end.own = own_usage_read();
 
+    uint64_t span_ns = peers_close_window(meter->opened_ns, start->now_ns, end.now_ns);
     double watching_ns =
         ticker_stop(meter->depth_ticker) + (meter->profiler ? profiler_stop(meter->profiler) : 0);
     struct counters window = meter->depth;
@@ -168,13 +174,16 @@ void meter_stop(struct meter *meter, struct counters *counters)
     block_read_counters(meter->stack, &end.devices);
     if (meter->profiler)
         profiler_collect(meter->profiler, own_ns, facts_group(meter->seen, "profile"));
-    cpu_watch_read_tasks(meter->cpu_watch, &end.cpu, facts_group(meter->seen, "neighbours"),
-                         meter->stack->number);
+    if (peers_leads_node())
+        cpu_watch_read_tasks(meter->cpu_watch, &end.cpu, facts_group(meter->seen, "neighbours"),
+                             meter->stack->number);
     kernel_log_read_trouble(meter->kernel_log, meter->stack,
                             facts_group(meter->seen, "kernel_log"));
+    /* What a rank does next must not get into its leader's readings. */
+    peers_meet(MEETING_WINDOW, NULL, NULL);
 
     counters_add_change(&window, &start->devices, &end.devices);
-    window.of[COUNTER_SECONDS] = (double)(end.now_ns - start->now_ns) / 1e9;
+    window.of[COUNTER_SECONDS] = (double)span_ns / 1e9;
     window.of[COUNTER_PROCESS_CPU_NS] = own_ns;
     window.of[COUNTER_USER_CPU_NS] = fmin(own_ns, end.own.user_ns - start->own.user_ns);
     window.of[COUNTER_SYSTEM_CPU_NS] = own_ns - window.of[COUNTER_USER_CPU_NS];

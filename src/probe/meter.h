@@ -1,4 +1,4 @@
-/* Times a window, and reads the CPU, interrupt and device counters around it. */
+/* Times a window, and reads the CPU, interrupt and device counters around it. Ranks share it. */
 #pragma once
 
 #include "model/facts.h"

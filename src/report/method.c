@@ -19,6 +19,11 @@ static char *word_rate(const json_t *params, const char *key)
     return is_known(rate) ? g_strdup(format_value(rate, UNIT_OPS_PER_S).text) : NULL;
 }
 
+static char *word_count(const json_t *params, const char *key)
+{
+    return is_known(facts_number(params, key)) ? facts_describe(params, key) : NULL;
+}
+
 static char *word_text(const json_t *params, const char *key)
 {
     return g_strdup(facts_text(params, key));
@@ -59,6 +64,9 @@ static void append_load(const struct report *report, GString *text)
     append_values(report, text, "cache", "cache", word_text);
     append_values(report, text, "engine", "engine", word_text);
     append_values(report, text, "rate", "rate", word_rate);
+    append_values(report, text, "ranks", "ranks", word_count);
+    if (any_flag(report, "shared_file"))
+        g_string_append(text, ", on one file");
     if (any_flag(report, "verify") && !report->result->partial)
         g_string_append(text, "; written data verified");
     if (text->len) {

@@ -12,6 +12,7 @@
 /* What a phase may write by default: enough for a verdict, and kind to a flash drive. */
 #define LARGE_BLOCK_WRITE_LIMIT (4 * GIB)
 #define SMALL_BLOCK_WRITE_LIMIT GIB
+#define LONGEST_STRIDE_UNIT (256 * GIB)
 
 /* What all set-ups' phases ask of the data. */
 struct demand {
@@ -191,6 +192,25 @@ static void limit_writes(const struct plan *plan, struct setup_plan *setup)
                                            : SMALL_BLOCK_WRITE_LIMIT;
 }
 
+/* Each rank's stretch of a shared file starts on a block of every size in use. */
+static bool choose_stride(const struct plan *plan, struct data_plan *data, GError **error)
+{
+    uint64_t unit = MIB;
+    uint64_t largest = 0;
+
+    FOR_EACH (const struct setup_plan, setup, plan->setups) {
+        largest = MAX(largest, setup->size_bytes);
+        FOR_EACH (const struct phase_plan, phase, setup->phases)
+            for (uint64_t step = unit; phase_needs_dataset(phase) && unit % phase->load.block_bytes;
+                 unit += step)
+                if (unit > LONGEST_STRIDE_UNIT)
+                    return refuse(error, "a shared file cannot be divided among ranks in blocks "
+                                         "of this --bs; give a rounder one");
+    }
+    data->stride_bytes = (largest + unit - 1) / unit * unit;
+    return true;
+}
+
 bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_plan *data,
                   GError **error)
 {
@@ -213,7 +233,7 @@ bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_p
                                   : setup_needs_trial(setup) ? TRIAL_TIME_NS
                                                              : FILL_TIME_NS;
         setup->size_bytes = setup->size_bytes ? setup->size_bytes : size;
-        if (!splits_well(setup->size_bytes, &demand))
+        if (setup->ranks || !splits_well(setup->size_bytes, &demand))
             data->file_count = 1;
         limit_writes(plan, setup);
     }
@@ -222,5 +242,5 @@ bool choose_sizes(struct plan *plan, const struct survey *surveys, struct data_p
             !check_holes(setup, &surveys[setup_index], error) ||
             !check_room(plan, surveys, setup_index, error))
             return false;
-    return true;
+    return !plan->shared_file || choose_stride(plan, data, error);
 }

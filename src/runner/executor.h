@@ -1,4 +1,4 @@
-/* A set-up as the scheduler sees it. It may be local, or a fake in a test. */
+/* A set-up as the scheduler sees it. It may be local, behind a link, or a fake in a test. */
 #pragma once
 
 #include "workload/workload.h"

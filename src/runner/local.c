@@ -7,12 +7,14 @@
 #include "os/cgroup.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "probe/peers.h"
 #include "probe/settings.h"
 #include "probe/takeover.h"
 #include "probe/target_facts.h"
 #include "runner/choices.h"
 #include "runner/names.h"
 #include "workload/plot.h"
+#include "workload/sharing.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -24,6 +26,7 @@
 struct place {
     struct target *target;
     struct dataset *dataset;
+    struct dataset *borrowed; /* from another rank, to be read */
     struct depot *depot;
 };
 
@@ -58,6 +61,7 @@ struct host {
 
 static void place_free(struct place *place)
 {
+    g_clear_pointer(&place->borrowed, dataset_free);
     g_clear_pointer(&place->dataset, dataset_free);
     if (place->depot)
         depot_close(place->depot, NULL);
@@ -90,10 +94,13 @@ static bool run_hook(struct local *local, enum hook hook, GError **error)
         return true;
     close_targets(local->host);
     local->host->in_force = NULL;
-    if (process_run_untimed(command,
-                            local->setup->hook_runs_in_target[hook] ? local->setup->target : NULL,
-                            local->setup->environment, hook == HOOK_CLEANUP, error))
-        return true;
+    /* Among ranks it runs once, when all have closed their files. */
+    peers_meet(MEETING_HOOK, NULL, NULL);
+    if (peers_rank() > 0 ||
+        process_run_untimed(
+            command, local->setup->hook_runs_in_target[hook] ? setup_path(local->setup) : NULL,
+            local->setup->environment, hook == HOOK_CLEANUP, error))
+        return peers_meet(MEETING_HOOK, NULL, error);
     g_prefix_error(error, "the %s hook '%s' failed: ", hook_names[hook], command);
     return false;
 }
@@ -108,7 +115,7 @@ static bool writes_anything(const struct setup_plan *setup)
 
 static bool open_place(struct local *local, GError **error)
 {
-    const char *path = names_now(local->host->names, local->setup->target);
+    const char *path = names_now(local->host->names, setup_path(local->setup));
 
     FOR_EACH (struct place, place, local->host->places)
         if (local->host->takeover || target_is(place->target, path))
@@ -120,6 +127,11 @@ static bool open_place(struct local *local, GError **error)
 
     if (!target)
         return false;
+    /* Messages name its host too. */
+    if (local->setup->host) {
+        g_free(target->name);
+        target->name = g_strconcat(local->setup->host, ":", path, NULL);
+    }
     local->place = g_new0(struct place, 1);
     local->place->target = target;
     g_ptr_array_add(local->host->places, local->place);
@@ -185,6 +197,8 @@ static bool put_settings_in_force(struct local *local, GError **error)
     json_t *settings = local->setup->settings;
 
     if (setup_has_own_driver(local->setup) && !host->takeover)
+        return true;
+    if (!peers_leads_node())
         return true;
     if (host->dry_run)
         return settings_check(local->place->target, settings, error);
@@ -378,21 +392,33 @@ static struct activity *activity_of(struct local *local, unsigned phase)
     return local->activities->pdata[phase];
 }
 
+/* A rank reads what another wrote, so that no cache of its own can answer. */
+static bool find_data(struct place *place, bool writes, struct dataset **dataset, GError **error)
+{
+    bool borrows = !writes && place->dataset && place->dataset->path_within;
+
+    if (borrows && !sharing_borrow(place->dataset, &place->borrowed, error))
+        return false;
+    *dataset = borrows ? place->borrowed : place->dataset;
+    return true;
+}
+
 static bool run(struct executor *executor, unsigned index, struct slice_limit limit,
                 struct outcome *outcome, GError **error)
 {
     struct local *local = (struct local *)executor;
     const struct phase_plan *phase = local->setup->phases->pdata[index];
     struct activity *activity = activity_of(local, index);
+    struct dataset *dataset = NULL;
 
+    if (phase_needs_dataset(phase) &&
+        !find_data(local->place, phase_writes(phase), &dataset, error))
+        return false;
     if (!activity->state) {
         activity->type = workload_of(phase);
-        activity->site = (struct site){local->host->workshop,
-                                       local->place->target,
-                                       phase_needs_dataset(phase) ? local->place->dataset : NULL,
-                                       local->setup,
-                                       phase,
-                                       local->place->depot};
+        activity->site =
+            (struct site){local->host->workshop, local->place->target, dataset, local->setup, phase,
+                          local->place->depot};
         if (activity->type->footing == ON_DIRECTORY &&
             local->place->target->kind != TARGET_DIRECTORY)
             return refuse(error, "%s is no longer a directory", local->setup->target);
@@ -418,9 +444,11 @@ static bool settle(struct executor *executor, unsigned phase, struct counters *c
 
 static bool check(struct executor *executor, GError **error)
 {
-    const struct place *place = ((struct local *)executor)->place;
+    struct place *place = ((struct local *)executor)->place;
+    struct dataset *dataset = NULL;
 
-    return !place || !place->dataset || dataset_verify(place->dataset, error);
+    return !place || !place->dataset || !place->dataset->ledgers[0] ||
+           (find_data(place, false, &dataset, error) && dataset_verify(dataset, error));
 }
 
 static const struct executor_ops local_ops = {
@@ -448,7 +476,7 @@ struct host *host_new(const struct plan *plan, bool dry_run)
 
     host->plan = plan;
     host->dry_run = dry_run;
-    host->workshop = workshop_new(plan->seed);
+    host->workshop = workshop_new(plan->seed ^ random_mix(peers_rank()));
     host->locals = LIST_OF(local_free);
     host->places = LIST_OF(place_free);
     host->names = names_new(plan);

@@ -93,7 +93,7 @@ struct names *names_new(const struct plan *plan)
     *names = (struct names){plan, LIST_OF(tie_free), LIST_OF(g_free)};
     if (plan_has_own_driver(plan)) {
         FOR_EACH (const struct setup_plan, setup, plan->setups)
-            tie_path(names, setup->target);
+            tie_path(names, setup_path(setup));
         FOR_EACH (const char, given, plan->destroy_data)
             tie_path(names, given);
     }

@@ -5,38 +5,40 @@
 #include "os/machine.h"
 #include "os/signals.h"
 #include "runner/choices.h"
-#include "runner/local.h"
+#include "runner/fleet.h"
+#include "runner/remote/ranks.h"
 #include "runner/schedule.h"
 
 struct run {
     struct plan *plan;
     struct result *result;
-    struct host *host;
-    struct executor **executors;
+    struct fleet *fleet;
     struct stage stage;
     struct survey *surveys;
     struct data_plan data;
 };
 
-static struct run run_open(struct plan *plan, struct result *result, bool dry_run)
+/* It has no fleet after an error. */
+static struct run run_open(struct plan *plan, struct result *result, bool dry_run, GError **error)
 {
     unsigned count = plan->setups->len;
     struct run run = {
         .plan = plan,
         .result = result,
-        .host = host_new(plan, dry_run),
-        .executors = g_new(struct executor *, count),
-        .surveys = g_new0(struct survey, count),
+        .fleet =
+            ranks_fit_plan(plan, error) ? fleet_open(plan, dry_run, result->remarks, error) : NULL,
     };
 
-    run.stage = (struct stage){.executors = run.executors, .count = count};
+    if (!run.fleet)
+        return run;
+    run.surveys = g_new0(struct survey, count);
+    run.stage = (struct stage){.executors = fleet_executors(run.fleet), .count = count};
     result->tolerance = plan->tolerance;
     FOR_EACH (const struct setup_plan, planned, plan->setups) {
         struct setup *setup = result_add_setup(result, planned->name);
 
         setup->target = g_strdup(planned->target);
         json_object_update(setup->varied, planned->varied);
-        run.executors[planned_index] = host_add_executor(run.host, planned);
     }
     return run;
 }
@@ -45,8 +47,7 @@ static bool run_close(struct run *run, GError **error)
 {
     bool fine = stage_end(&run->stage, error);
 
-    fine &= host_close(run->host, run->result->remarks, error);
-    g_free(run->executors);
+    fine &= fleet_close(run->fleet, run->result->remarks, error);
     g_free(run->surveys);
     return fine;
 }
@@ -72,6 +73,11 @@ static bool has_hooks(const struct plan *plan)
     return setup_has_hooks(plan->setups->pdata[0]);
 }
 
+static unsigned copies_of(const struct plan *plan)
+{
+    return setup_copies(plan->setups->pdata[0]);
+}
+
 static bool settle_choices(struct run *run, GError **error)
 {
     for (unsigned i = 0; i < run->stage.count; i++) {
@@ -82,13 +88,23 @@ static bool settle_choices(struct run *run, GError **error)
         if (stop_requested())
             return interrupted(error);
     }
-    return choose_methods(run->plan, &run->stage, run->surveys, run->result->remarks, error) &&
-           choose_sizes(run->plan, run->surveys, &run->data, error);
+    if (choose_methods(run->plan, &run->stage, run->surveys, run->result->remarks, error) &&
+        choose_sizes(run->plan, run->surveys, &run->data, error))
+        return true;
+    if (copies_of(run->plan) > 1)
+        g_prefix_error(error, "for each of %u ranks: ", copies_of(run->plan));
+    return false;
 }
 
 static uint64_t add_up(uint64_t a, uint64_t b)
 {
     return a + MIN(b, UINT64_MAX - a);
+}
+
+static void multiply(uint64_t *bytes, unsigned times)
+{
+    if (!g_uint64_checked_mul(bytes, *bytes, times))
+        *bytes = UINT64_MAX;
 }
 
 static void add_intent(const struct setup_plan *setup, const struct survey *survey,
@@ -161,6 +177,11 @@ static void list_intents(const struct run *run, GArray *intents)
     FOR_EACH (const struct setup_plan, setup, run->plan->setups)
         FOR_EACH (const struct phase_plan, phase, setup->phases)
             list_plots_elsewhere(run->plan, phase, intents);
+    for (guint i = 0; i < intents->len; i++) {
+        multiply(&g_array_index(intents, struct intent, i).room_bytes, copies_of(run->plan));
+        multiply(&g_array_index(intents, struct intent, i).most_written_bytes,
+                 copies_of(run->plan));
+    }
 }
 
 /* Each set-up in turn may lower the size for all, so that the slowest decides. */
@@ -242,16 +263,16 @@ static void identify_run(json_t *run)
 bool run_plan(struct plan *plan, const struct run_listener *listener, struct result *result,
               GError **error)
 {
+    struct run run = run_open(plan, result, false, error);
     uint64_t start_ns = clock_now_ns();
-    struct run run = run_open(plan, result, false);
-    g_autoptr(GError) refusal = NULL;
     struct schedule schedule = {plan,     &run.stage,   result,
                                 start_ns, clock_now_ns, listener->progress};
 
+    if (!run.fleet)
+        return false;
     identify_run(result->run);
-    if (plan->profile && !host_profile(run.host, &refusal))
-        g_ptr_array_add(result->remarks,
-                        g_strdup_printf("There is no profile: %s.", refusal->message));
+    if (plan->profile)
+        fleet_profile(run.fleet, result->remarks);
 
     bool fine = prepare(&run, listener, error) && schedule_run(&schedule, error);
 
@@ -262,7 +283,11 @@ bool run_plan(struct plan *plan, const struct run_listener *listener, struct res
 
 bool rehearse_plan(struct plan *plan, struct result *result, GArray *intents, GError **error)
 {
-    struct run run = run_open(plan, result, true);
+    struct run run = run_open(plan, result, true, error);
+
+    if (!run.fleet)
+        return false;
+
     g_autoptr(GPtrArray) deeds = LIST_OF(g_free);
     bool surveys =
         !has_hooks(plan) && !((struct setup_plan *)plan->setups->pdata[0])->files_as_named;

@@ -55,6 +55,8 @@ static struct phase *phase_for(const struct schedule *schedule, const struct tra
     phase_describe(schedule->plan->setups->pdata[setup_index], plan, reading->part, phase->params);
     if (schedule->plan->verify)
         facts_set_flag(phase->params, "verify", true);
+    if (schedule->plan->shared_file && phase_needs_dataset(plan))
+        facts_set_flag(phase->params, "shared_file", true);
     if (schedule->plan->sustained)
         facts_set_flag(phase->params, "sustained", true);
     return phase;

@@ -171,7 +171,8 @@ static unsigned planned_repeats(const struct track *track)
 
 static double bytes_left(const struct track *track)
 {
-    double limit = (double)first_phase(track)->write_limit_bytes;
+    double limit =
+        (double)first_phase(track)->write_limit_bytes * setup_copies(track->plan->setups->pdata[0]);
     double written = most_of(track, COUNTER_BYTES_WRITTEN) + most_of(track, COUNTER_BYTES_TRIMMED);
 
     return limit > 0 ? limit * (1 - 1.5 / USUAL_ROUNDS) - written : INFINITY;

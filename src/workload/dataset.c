@@ -5,9 +5,12 @@
 #include "os/clock.h"
 #include "os/machine.h"
 #include "os/signals.h"
+#include "probe/peers.h"
+#include "workload/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,7 +28,9 @@ static bool create_files(struct dataset *dataset, const struct data_plan *plan, 
 {
     const struct target *target = dataset->target;
 
-    if (plan->syncs && treats_unnamed_files_apart(target) &&
+    if (plan->stride_bytes && peers_rank() > 0)
+        return true;
+    if ((peers || (plan->syncs && treats_unnamed_files_apart(target))) &&
         !(dataset->tree = journal_make_tree(target, error)))
         return false;
     while (dataset->file_count < plan->file_count) {
@@ -38,6 +43,8 @@ static bool create_files(struct dataset *dataset, const struct data_plan *plan, 
             return refuse(error, "cannot make a file in %s: %s", target->name, g_strerror(errno));
         dataset->files[dataset->file_count] = (struct io_file){fd, dataset->file_count};
         dataset->file_count++;
+        if (peers && path)
+            dataset->path_within = g_strdup(path + strlen(target->path));
     }
     return true;
 }
@@ -52,9 +59,13 @@ struct dataset *dataset_new(const struct target *target, const struct data_plan 
     dataset->born_ns = clock_now_ns();
     if (!dataset_is_scratch(dataset)) {
         dataset->files[dataset->file_count++].fd = target->fd;
-    } else if (!create_files(dataset, plan, error)) {
+        dataset->start_bytes = peers ? target->size_bytes / peers->count * peers->rank : 0;
+    } else if (!create_files(dataset, plan, error) ||
+               (plan->stride_bytes && !sharing_join_file(dataset, error))) {
         dataset_free(dataset);
         return NULL;
+    } else {
+        dataset->start_bytes = plan->stride_bytes * peers_rank();
     }
     for (unsigned i = 0; i < dataset->file_count; i++) {
         file_keep_access_time(dataset->files[i].fd);
@@ -66,21 +77,40 @@ struct dataset *dataset_new(const struct target *target, const struct data_plan 
     return dataset;
 }
 
+struct dataset *dataset_of_another(const struct target *target, int fd)
+{
+    struct dataset *dataset = g_new(struct dataset, 1);
+    char *name = g_strdup_printf("%s, another rank's scratch file", target->name);
+
+    *dataset = (struct dataset){target, {{.fd = fd, .name = name}}, {name}, .file_count = 1};
+    file_keep_access_time(fd);
+    return dataset;
+}
+
+static uint64_t end_bytes(const struct dataset *dataset)
+{
+    return dataset->start_bytes + dataset->file_bytes;
+}
+
 void dataset_free(struct dataset *dataset)
 {
     for (unsigned i = 0; i < dataset->file_count; i++) {
         engine_detach(&dataset->files[i]);
         if (dataset->files[i].mapping)
-            munmap(dataset->files[i].mapping, dataset->file_bytes);
+            munmap(dataset->files[i].mapping, end_bytes(dataset));
         if (dataset_is_scratch(dataset))
             close(dataset->files[i].fd);
         g_clear_pointer(&dataset->ledgers[i], ledger_free);
         g_free(dataset->names[i]);
     }
+    /* NFS cannot remove a file that is open. */
+    if (dataset->path_within)
+        peers_meet(MEETING_REMOVAL, NULL, NULL);
     /* If this fails, closing the journal tries again and reports it. */
     if (dataset->tree)
         journal_remove_tree(dataset->target, dataset->tree, NULL);
     g_free(dataset->tree);
+    g_free(dataset->path_within);
     g_free(dataset);
 }
 
@@ -130,7 +160,7 @@ static bool sweep_files(const struct dataset *dataset, struct sweep *sweep, GErr
             struct request chunk = {.op = OP_READ,
                                     .length = (uint32_t)MIN(sweep->chunk_bytes, sweep->to - at),
                                     .file = &dataset->files[i],
-                                    .offset = at,
+                                    .offset = dataset->start_bytes + at,
                                     .buffer = buffer};
 
             sweep->complete =
@@ -172,7 +202,7 @@ static bool fill_to(struct dataset *dataset, uint64_t size_bytes, uint64_t deadl
         int fd = dataset->files[i].fd;
 
         file_set_direct(fd, file_direct_alignment(fd) > 0);
-        file_reserve(fd, sweep.from, sweep.to - sweep.from);
+        file_reserve(fd, dataset->start_bytes + sweep.from, sweep.to - sweep.from);
     }
     if (!sweep_files(dataset, &sweep, error) || !dataset_settle(dataset, error))
         return false;
@@ -209,11 +239,16 @@ bool dataset_grow(struct dataset *dataset, struct data_plan *plan, GError **erro
     else if (!(plan->fill_limit_ns ? fill_within_time(dataset, plan, error)
                                    : fill_to(dataset, plan->size_bytes, 0, error)))
         return false;
-    for (unsigned i = 0; plan->verify && dataset->file_bytes > before && i < dataset->file_count;
-         i++) {
+    dataset->changed |= dataset->file_bytes > before;
+    return !plan->verify || dataset->file_bytes == before || dataset_start_ledgers(dataset, error);
+}
+
+bool dataset_start_ledgers(struct dataset *dataset, GError **error)
+{
+    for (unsigned i = 0; i < dataset->file_count; i++) {
         g_clear_pointer(&dataset->ledgers[i], ledger_free);
-        dataset->ledgers[i] = ledger_new(fill_stamp(dataset, i, 0), dataset->file_bytes,
-                                         dataset_is_scratch(dataset), error);
+        dataset->ledgers[i] = ledger_new(fill_stamp(dataset, i, 0), dataset->start_bytes,
+                                         dataset->file_bytes, dataset_is_scratch(dataset), error);
         if (!dataset->ledgers[i])
             return false;
     }
@@ -248,10 +283,10 @@ bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t 
         if (!file_set_direct(file->fd, cache == CACHE_DIRECT))
             return fail(error, "%s no longer takes direct I/O", dataset->target->name);
         if (file->mapping)
-            madvise(file->mapping, dataset->file_bytes, random ? MADV_RANDOM : MADV_NORMAL);
+            madvise(file->mapping, end_bytes(dataset), random ? MADV_RANDOM : MADV_NORMAL);
         /* Mapped pages cannot be evicted. */
         if (file->mapping && cache != CACHE_WARM)
-            madvise(file->mapping, dataset->file_bytes, MADV_DONTNEED);
+            madvise(file->mapping, end_bytes(dataset), MADV_DONTNEED);
         /* Even a few cached pages slow every direct write, which must look for them. */
         if (cache == CACHE_BUFFERED || (cache == CACHE_DIRECT && is_writable(dataset)))
             file_evict(file->fd);
@@ -268,7 +303,7 @@ bool dataset_map(struct dataset *dataset, GError **error)
     bool writable = is_writable(dataset);
 
     for (unsigned i = 0; i < dataset->file_count && !dataset->files[i].mapping; i++) {
-        void *mapping = mmap(NULL, dataset->file_bytes, PROT_READ | (writable ? PROT_WRITE : 0),
+        void *mapping = mmap(NULL, end_bytes(dataset), PROT_READ | (writable ? PROT_WRITE : 0),
                              MAP_SHARED, dataset->files[i].fd, 0);
 
         if (mapping == MAP_FAILED)

@@ -11,6 +11,8 @@ struct ledger {
     struct stamp origin;
     bool filled;
     uint32_t *times; /* one for each sector; NULL if all have the origin's */
+    uint64_t first_sector;
+    size_t times_bytes;
 };
 
 /* Some sectors as they were read. */
@@ -21,7 +23,8 @@ struct view {
     uint64_t end;
 };
 
-struct ledger *ledger_new(struct stamp origin, uint64_t file_bytes, bool filled, GError **error)
+struct ledger *ledger_new(struct stamp origin, uint64_t start_bytes, uint64_t file_bytes,
+                          bool filled, GError **error)
 {
     uint64_t bytes = (file_bytes / DATA_SECTOR_BYTES + 1) * sizeof(uint32_t);
     uint32_t *times = bytes <= memory_available_bytes() / 8 ? g_try_malloc0(bytes) : NULL;
@@ -36,7 +39,7 @@ struct ledger *ledger_new(struct stamp origin, uint64_t file_bytes, bool filled,
 
     struct ledger *ledger = g_new(struct ledger, 1);
 
-    *ledger = (struct ledger){origin, filled, times};
+    *ledger = (struct ledger){origin, filled, times, start_bytes / DATA_SECTOR_BYTES, bytes};
     return ledger;
 }
 
@@ -46,9 +49,20 @@ void ledger_free(struct ledger *ledger)
     g_free(ledger);
 }
 
+void *ledger_times(const struct ledger *ledger, size_t *bytes)
+{
+    *bytes = ledger->times_bytes;
+    return ledger->times;
+}
+
+static uint32_t *times_from(const struct ledger *ledger, uint64_t sector)
+{
+    return ledger->times + (sector - ledger->first_sector);
+}
+
 static uint64_t time_of(const struct ledger *ledger, uint64_t sector)
 {
-    return ledger->times ? ledger->times[sector] : ledger->origin.time;
+    return ledger->times ? *times_from(ledger, sector) : ledger->origin.time;
 }
 
 static struct stamp stamp_of(const struct ledger *ledger, uint64_t sector)
@@ -59,7 +73,7 @@ static struct stamp stamp_of(const struct ledger *ledger, uint64_t sector)
 
 static uint32_t latest(const struct ledger *ledger, uint64_t offset, size_t length)
 {
-    const uint32_t *times = ledger->times + offset / DATA_SECTOR_BYTES;
+    const uint32_t *times = times_from(ledger, offset / DATA_SECTOR_BYTES);
     uint32_t time = LEDGER_FILL_TIME;
 
     for (size_t i = 0; i < length / DATA_SECTOR_BYTES; i++)
@@ -70,7 +84,7 @@ static uint32_t latest(const struct ledger *ledger, uint64_t offset, size_t leng
 struct stamp ledger_stamp_write(struct ledger *ledger, uint64_t offset, size_t length,
                                 uint64_t now_ms)
 {
-    uint32_t *times = ledger->times + offset / DATA_SECTOR_BYTES;
+    uint32_t *times = times_from(ledger, offset / DATA_SECTOR_BYTES);
     uint32_t time = latest(ledger, offset, length) + 1;
 
     time = MAX(time, (uint32_t)now_ms);

@@ -12,10 +12,13 @@ struct ledger;
 
 /*
  * `origin` is the stamp of the file's first sector. Unless the file was `filled`, sectors that we
- * have not written are not checked.
+ * have not written are not checked. It covers `file_bytes` from `start_bytes` on.
  */
-struct ledger *ledger_new(struct stamp origin, uint64_t file_bytes, bool filled, GError **error);
+struct ledger *ledger_new(struct stamp origin, uint64_t start_bytes, uint64_t file_bytes,
+                          bool filled, GError **error);
 void ledger_free(struct ledger *ledger);
+/* Its entries, to be copied into another that covers the same. */
+void *ledger_times(const struct ledger *ledger, size_t *bytes);
 
 /* The stamp for a write at `now_ms`, later than that of all it replaces. It is recorded at once. */
 struct stamp ledger_stamp_write(struct ledger *ledger, uint64_t offset, size_t length,

@@ -28,6 +28,7 @@ sources += files(
   'recorder.c',
   'seek.c',
   'skew.c',
+  'sharing.c',
   'steered.c',
   'stream.c',
   'tally.c',

@@ -70,6 +70,7 @@ static void add_jobs(struct stream *stream)
     uint64_t *random = &stream->site->workshop->random;
     uint64_t blocks = course->blocks_per_file * course->file_count;
     unsigned count = course->load.jobs;
+    uint64_t start = course->dataset ? course->dataset->start_bytes / course->load.block_bytes : 0;
     double head_start = 0;
 
     /* Two set-ups that read one file in step would find each other's blocks in the disk's cache. */
@@ -77,7 +78,7 @@ static void add_jobs(struct stream *stream)
         head_start = fmod(course->dataset->sequential_readers++ * GOLDEN_FRACTION, 1);
     stream->jobs = g_new(struct job *, count);
     for (unsigned i = 0; i < count; i++) {
-        uint64_t first = blocks / count * i + MIN(i, blocks % count);
+        uint64_t first = start + blocks / count * i + MIN(i, blocks % count);
         struct job *job = stream->jobs[i] = g_new0(struct job, 1);
 
         job->index = i;
@@ -164,7 +165,7 @@ static bool get_ready(struct stream *stream, GError **error)
 
     if (course->dataset && writes(course)) {
         course->dataset->latest_write_bytes = load->block_bytes;
-        stream->unsettled = true;
+        course->dataset->changed = stream->unsettled = true;
     }
     for (unsigned i = 0; i < load->jobs; i++)
         loop_prepare(course, stream->jobs[i]);

@@ -80,6 +80,11 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
     const struct load *load = &phase->load;
     unsigned uses = workload_of(phase)->uses;
 
+    /* The parameters are those of the load that all ranks make together. */
+    double copies = setup_copies(setup);
+
+    if (setup->ranks)
+        facts_set_number(params, "ranks", copies);
     if (uses & USES_BS)
         facts_set_number(params, "bs", (double)load->block_bytes);
     if (uses & USES_ENGINE) {
@@ -93,15 +98,15 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
         facts_set_text(params, "completion", completion ? completion : "poll");
     }
     if (uses & (USES_JOBS | USES_ENGINE))
-        facts_set_number(params, "jobs", load->jobs);
+        facts_set_number(params, "jobs", copies * load->jobs);
     if (uses & USES_CACHE)
         facts_set_text(params, "cache", cache_mode_names[load->cache]);
     if (uses & USES_SIZE)
-        facts_set_number(params, "size", (double)setup->size_bytes);
+        facts_set_number(params, "size", copies * (double)setup->size_bytes);
     if (uses & USES_MIX)
         facts_set_number(params, "read_percent", load->read_percent);
     if (load->ops_per_s > 0)
-        facts_set_number(params, "rate", load->ops_per_s);
+        facts_set_number(params, "rate", copies * load->ops_per_s);
     if (workload_of(phase)->describe)
         workload_of(phase)->describe(phase, part, params);
     json_object_update(params, phase->config);

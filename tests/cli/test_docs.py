@@ -60,6 +60,7 @@ def calls_in(line):
 
 def provide(ground, name, command):
     """Makes a file or directory that a command takes for granted."""
+    name = re.sub(r"^[\w@{}]+:", "", name)
     ending = name.rpartition(".")[2]
     if ground.path(name).exists() or name == "-" or DISK.match(name) or "=" in name:
         return

@@ -20,6 +20,7 @@ foreach name, extra : {
   'schedule': modelled,
   'stats': [],
   'text': [],
+  'wire': [],
 }
   test(
     name,

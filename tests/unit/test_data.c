@@ -19,7 +19,7 @@ static void set_up(struct fixture *fixture, const void *unused)
     struct stamp origin = {42, data_place(1, 0), LEDGER_FILL_TIME};
 
     (void)unused;
-    fixture->ledger = ledger_new(origin, DISK, true, NULL);
+    fixture->ledger = ledger_new(origin, 0, DISK, true, NULL);
     data_fill(fixture->disk, DISK, origin);
     memcpy(fixture->before, fixture->disk, DISK);
     for (uint64_t offset = BLOCK; offset < 4 * BLOCK; offset += BLOCK)

@@ -1,0 +1,167 @@
+#include "runner/remote/line.h"
+
+#include "base/units.h"
+#include "os/process.h"
+
+#include <errno.h>
+#include <glib-unix.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define MOMENT_MS 50
+#define PULSES_PER_SILENCE 6
+#define CHUNK_BYTES (16 * KIB)
+
+struct line_end line_open(int in, int out)
+{
+    return (struct line_end){in, out, g_string_new(NULL), .lifeline = -1};
+}
+
+void line_close(struct line_end *end)
+{
+    close(end->in);
+    close(end->out);
+    g_string_free(end->received, true);
+    if (end->lifeline < 0)
+        return;
+    close(end->lifeline);
+    /* It may be stuck at a pipe that nobody reads. */
+    kill(end->pulse, SIGKILL);
+    waitpid(end->pulse, NULL, 0);
+}
+
+static bool take_line(struct line_end *end, char **line)
+{
+    GString *text = end->received;
+    const char *stop = memchr(text->str + end->searched, '\n', text->len - end->searched);
+
+    end->searched = stop ? 0 : text->len;
+    if (!stop)
+        return false;
+    *line = g_strndup(text->str, (size_t)(stop - text->str));
+    g_string_erase(text, 0, stop + 1 - text->str);
+    return true;
+}
+
+enum hearing line_hear(struct line_end *end, size_t most_bytes, char **line)
+{
+    char chunk[CHUNK_BYTES];
+
+    if (take_line(end, line))
+        return HEARD_LINE;
+    if (end->received->len > most_bytes)
+        return HEARD_TOO_MUCH;
+    if (poll(&(struct pollfd){end->in, POLLIN}, 1, MOMENT_MS) <= 0)
+        return HEARD_NOTHING;
+
+    ssize_t count = read(end->in, chunk, sizeof chunk);
+
+    for (ssize_t i = 0; i < count; i++)
+        if (chunk[i] != LINE_PULSE && chunk[i] != LINE_STOP)
+            g_string_append_c(end->received, chunk[i]);
+    return count > 0 ? HEARD_SOMETHING : HEARD_END;
+}
+
+static bool write_all(int fd, const char *bytes, size_t count)
+{
+    for (ssize_t done; count > 0; bytes += done, count -= (size_t)done)
+        if ((done = write(fd, bytes, count)) < 0)
+            return false;
+    return true;
+}
+
+bool line_say(const struct line_end *end, const char *text)
+{
+    return write_all(end->out, text, strlen(text));
+}
+
+static int milliseconds(uint64_t ns)
+{
+    return (int)CLAMP(ns / MILLISECOND, 1, G_MAXINT);
+}
+
+static pid_t fork_with_pipe(int *ends, GError **error)
+{
+    pid_t child = g_unix_open_pipe(ends, FD_CLOEXEC, NULL) ? fork() : -1;
+
+    if (child < 0)
+        error_set(error, STATUS_REFUSED, "cannot start a helper process: %s", g_strerror(errno));
+    return child;
+}
+
+G_NORETURN static void pulse(int lifeline, int out, uint64_t silence_ns)
+{
+    process_detach("iov-pulse", (int[]){lifeline, out});
+    while (poll(&(struct pollfd){lifeline, POLLIN}, 1,
+                milliseconds(silence_ns / PULSES_PER_SILENCE)) <= 0 &&
+           write_all(out, &(char){LINE_PULSE}, 1))
+        continue;
+    _exit(0);
+}
+
+bool line_start_pulse(struct line_end *end, uint64_t silence_ns, GError **error)
+{
+    int ends[2];
+
+    end->pulse = fork_with_pipe(ends, error);
+    if (end->pulse == 0)
+        pulse(ends[0], end->out, silence_ns);
+    if (end->pulse < 0)
+        return false;
+    close(ends[0]);
+    end->lifeline = ends[1];
+    return true;
+}
+
+static void signal_parent(pid_t parent, int number)
+{
+    if (getppid() == parent)
+        kill(parent, number);
+}
+
+/* Pulses are dropped here, or they would fill the pipe while the parent works. */
+static bool relay(int in, int out, pid_t parent)
+{
+    char chunk[CHUNK_BYTES];
+    ssize_t count = read(in, chunk, sizeof chunk);
+    size_t kept = 0;
+
+    for (ssize_t i = 0; i < count; i++) {
+        if (chunk[i] == LINE_STOP)
+            signal_parent(parent, SIGINT);
+        else if (chunk[i] != LINE_PULSE)
+            chunk[kept++] = chunk[i];
+    }
+    return count > 0 && write_all(out, chunk, kept);
+}
+
+G_NORETURN static void watch(int in, int out, pid_t parent, uint64_t silence_ns)
+{
+    struct pollfd both[] = {{in, POLLIN}, {out, 0}};
+    int ready;
+
+    process_detach("iov-listener", (int[]){in, out});
+    while ((ready = poll(both, G_N_ELEMENTS(both), milliseconds(silence_ns))) != 0)
+        if (ready > 0 && (both[1].revents || !relay(in, out, parent)))
+            break;
+    signal_parent(parent, SIGTERM);
+    _exit(0);
+}
+
+bool line_start_watch(struct line_end *end, uint64_t silence_ns, GError **error)
+{
+    int ends[2];
+    pid_t parent = getpid();
+    pid_t child = fork_with_pipe(ends, error);
+
+    if (child == 0)
+        watch(end->in, ends[1], parent, silence_ns);
+    if (child < 0)
+        return false;
+    close(ends[1]);
+    end->in = ends[0];
+    return true;
+}

@@ -1,0 +1,5 @@
+"""Open MPI on this machine alone: ranks talk through shared memory, and mpirun over loopback."""
+MPIRUN = (
+    "mpirun --allow-run-as-root --oversubscribe --bind-to none --mca plm isolated --mca pml ob1 "
+    "--mca btl self,vader --mca osc sm --mca oob_tcp_if_include lo"
+).split()
