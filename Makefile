@@ -77,11 +77,12 @@ build-posix/build.ninja:
 	meson setup build-posix -Dplatform=posix -Dwerror=true -Doptimization=1 -Ddebug=false
 
 test-posix:
-	@scripts/install-packages build test
+	@scripts/install-packages build test ssh mpi
 	@$(MAKE) --no-print-directory build-posix/build.ninja
 	meson test -C build-posix --print-errorlogs --no-suite calibration
 	@ninja -C build-posix ioverdict
-	IOVERDICT_PLATFORM=posix $(PYTHON) -m pytest $(ARGS)
+	@! command -v mpicc >/dev/null || { $(call build_mpi,build-posix); }
+	IOVERDICT_PLATFORM=posix $(PYTHON) -m pytest -n $(WORKERS) $(ARGS)
 
 freebsd:
 	@scripts/install-packages build

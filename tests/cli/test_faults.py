@@ -10,7 +10,7 @@ import struct
 import time
 
 import pytest
-from conftest import MIB, bytes_moved, finding_ids, phase_of, shell, value_of, wait_for
+from conftest import MIB, POSIX, bytes_moved, finding_ids, phase_of, shell, value_of, wait_for
 from schema import parse_result
 
 ENDLESSLY = ["--time", "2m", "--full-time"]
@@ -27,7 +27,7 @@ LOADS = {
 INPUTS = {
     "postmark": "set number 100\nset size 20000 60000\nset transactions 200\n",
     "job.fio": "[global]\nsize=4m\ntime_based\nruntime=120\nrw=randrw\n"
-    "[a]\ndirect=1\nioengine=libaio\niodepth=4\n[b]\nfsync=8\n",
+    f"[a]\ndirect=1\nioengine={'psync' if POSIX else 'libaio'}\niodepth=4\n[b]\nfsync=8\n",
 }
 SHUT_DOWN_EXT4 = 0x8004587D
 
