@@ -4,11 +4,12 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import classics, harness, reports, requests, verdicts, workloads
+from . import classics, harness, pastes, reports, requests, verdicts, workloads
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
     **verdicts.BENCHMARKS,
+    **pastes.BENCHMARKS,
     **classics.BENCHMARKS,
     **workloads.BENCHMARKS,
     **reports.BENCHMARKS,

@@ -1,6 +1,7 @@
 #include "analysis/analysis.h"
 
 #include "analysis/causes.h"
+#include "analysis/flaws.h"
 #include "analysis/rule.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -11,7 +12,9 @@ static const struct rule *const rules[] = {
     &rule_duplicate_sample,
     &rule_not_like_for_like,
     &rule_unwritten,
+    &rule_pasted_cached,
     &rule_cached,
+    &rule_pasted_unflushed,
     &rule_unflushed,
     &rule_slow_ranks,
     &rule_rate_not_reached,
@@ -19,6 +22,8 @@ static const struct rule *const rules[] = {
     &rule_cpu_bound,
     &rule_drift,
     &rule_noisy,
+    &rule_pasted_noisy,
+    &rule_pasted_clock_floor,
     &rule_clock_floor,
     &rule_compressible,
     &rule_timer_interrupts,
@@ -91,5 +96,6 @@ void analyse(struct result *result)
     add_time_splits(result);
     add_profile_changes(result);
     add_findings(result);
+    add_logged_flaws(result);
     add_causes(result);
 }

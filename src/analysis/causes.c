@@ -168,7 +168,11 @@ struct finding *unexplained_for(const struct gap *gap)
                      is_known(gap->slow.of[COUNTER_OPS]);
 
     finding_set_text(finding, "Nothing that was counted accounts for the gap.");
-    if (is_known(gap->slow.of[COUNTER_SECONDS]))
+    if (phase_is_pasted(gap->slow.phase) && !gap->slow.phase->workload)
+        return finding;
+    if (phase_is_pasted(gap->slow.phase))
+        suggest_comparison(gap, finding, true, "# on both, which counts what a paste lacks");
+    else if (is_known(gap->slow.of[COUNTER_SECONDS]))
         suggest_comparison(gap, finding, !same_rest, same_rest ? "--profile --prove" : "--profile");
     return finding;
 }
@@ -267,6 +271,7 @@ static void add_limits(struct result *result, const struct setup *setup, const s
         {"throttled", limit_cap},
         {"link-speed", limit_link},
         {"command-overhead", limit_fixed_cost},
+        {"command-overhead", limit_small_requests, true},
     };
     struct side side = side_of(setup, phase, unit_of_work(phase, phase));
     bool alone = result->setups->len == 1;
@@ -306,7 +311,7 @@ void add_causes(struct result *result)
     struct gap gap;
 
     FOR_EACH (const struct comparison, comparison, result->comparisons) {
-        if (!comparison->primary || result->design == DESIGN_NUMBERS)
+        if (!comparison->primary || comparison->metric == METRIC_VALUE)
             continue;
         if (find_gap(result, comparison, &gap))
             explain(result, &gap, comparison->verdict == VERDICT_UNDECIDED);

@@ -1,9 +1,11 @@
 /* The same requests cost more. */
 #include "analysis/gap.h"
+#include "analysis/limits.h"
 #include "ata/mode.h"
 #include "base/list.h"
 #include "base/text.h"
 
+#define HARDLY_MORE 1.1
 #define FILLS_THE_CABLE 0.6
 #define BUSY_SHARE 0.8
 
@@ -73,6 +75,7 @@ static bool by_request_size(const struct gap *gap, struct finding *finding)
 
     if (!(small < large) || !text_equal(gap->slow.setup->target, gap->fast.setup->target) ||
         !text_equal(gap->slow.phase->workload, gap->fast.phase->workload) ||
+        phase_is_pasted(gap->slow.phase) || phase_is_pasted(gap->fast.phase) ||
         fact_differs(gap, "queue.max_sectors_kb"))
         return false;
     finding->share = gap_share_of_time(gap, fixed_ns / small - fixed_ns / large);
@@ -125,6 +128,15 @@ static double extra_fixed_ns(const struct gap *gap, struct finding *finding)
 
 static bool command_overhead(const struct gap *gap, struct finding *finding)
 {
+    double sizes =
+        facts_number(gap->fast.phase->params, "bs") / facts_number(gap->slow.phase->params, "bs");
+
+    if ((phase_param_is(gap->fast.phase, "cache", "buffered") || sizes > 1) &&
+        limit_small_requests(&gap->slow, finding)) {
+        finding->share =
+            phase_param_is(gap->fast.phase, "cache", "buffered") ? 1 : gap_share_of_factor(gap, sizes);
+        return true;
+    }
     if (unit_of_work(gap->slow.phase, gap->fast.phase) == COUNTER_BYTES)
         return by_request_size(gap, finding);
 
@@ -197,6 +209,31 @@ static bool cpu_cost(const struct gap *gap, struct finding *finding)
     return true;
 }
 
+/* If direct I/O costs no more on the slow side, the cost lies above the driver. */
+static void add_where_cpu_goes(const struct gap *gap, struct finding *finding)
+{
+    FOR_EACH (const struct phase, slow, gap->slow.setup->phases) {
+        const struct phase *fast = setup_find_phase(gap->fast.setup, slow->name);
+
+        if (!fast || !phase_param_is(gap->slow.phase, "cache", "buffered") ||
+            !text_equal(facts_text(slow->params, "cache"), "direct") ||
+            !text_equal(facts_text(fast->params, "cache"), "direct"))
+            continue;
+
+        double ratio =
+            phase_value(slow, METRIC_CPU_NS_PER_BYTE) / phase_value(fast, METRIC_CPU_NS_PER_BYTE);
+
+        if (ratio < HARDLY_MORE) {
+            finding_add_evidence(
+                finding,
+                "%.2f times the CPU here, but %.2f times in %s, which bypasses the cache: so the "
+                "extra cost lies in the buffered path",
+                cpu_per_op(&gap->slow) / cpu_per_op(&gap->fast), ratio, slow->name);
+            return;
+        }
+    }
+}
+
 void describe_cpu_cost(const struct gap *gap, struct finding *finding)
 {
     const struct time_split *slow = &gap->slow.split;
@@ -212,6 +249,7 @@ void describe_cpu_cost(const struct gap *gap, struct finding *finding)
                              format_ns(scale * slow->user).text, format_ns(scale * fast->user).text,
                              format_ns(scale * (slow->kernel + or_zero(slow->interrupt))).text,
                              format_ns(scale * (fast->kernel + or_zero(fast->interrupt))).text);
+    add_where_cpu_goes(gap, finding);
     suggest_comparison(gap, finding, true, "--profile");
 }
 

@@ -32,6 +32,12 @@ static void note_once(struct result *result, const char *id, const struct setup 
 /* Slices of one run say little about the next run, so a run gives one sample. */
 static void add_samples(struct figure *into, const struct figure *from, enum design design)
 {
+    if (from->given.count && !figure_count(into)) {
+        figure_set_summary(into, from->given, from->given_median);
+        return;
+    }
+    if (into->given.count && !into->samples)
+        figure_add_sample(into, into->given.mean);
     if (!from->samples || (design != DESIGN_RUNS && design != DESIGN_NUMBERS)) {
         figure_add_sample(into, from->value);
         return;
@@ -50,6 +56,8 @@ static void add_phase(struct result *result, struct setup *side, const char *nam
         phase->workload = g_strdup(from->workload);
         phase->primary = from->primary;
         phase->totals_per_repeat = from->totals_per_repeat;
+        if (phase_is_pasted(from))
+            json_object_update(phase->details, from->details);
     }
 
     const char *differing = merge_facts(phase->params, from->params);
@@ -88,6 +96,52 @@ static bool is_new_to(struct result *result, const struct setup *side, const cha
     return true;
 }
 
+static void carry_what_was_read(struct result *result, const struct setup *side,
+                                const struct result *run)
+{
+    if (!result_has_pastes(result))
+        json_object_set_new(result->run, RECOGNISED, json_array());
+    json_array_extend(json_object_get(result->run, RECOGNISED),
+                      json_object_get(run->run, RECOGNISED));
+    FOR_EACH (const char, remark, run->remarks)
+        g_ptr_array_add(result->remarks, g_strdup(remark));
+    FOR_EACH (const struct finding, finding, run->findings)
+        if (text_equal(finding->id, "duplicate-sample") && !finding->phase)
+            note_once(result, finding->id, side, NULL, finding->text);
+}
+
+/* The only one of `setup` that has the load of `phase`, or NULL. */
+static const struct phase *with_same_load(const struct setup *setup, const struct phase *phase)
+{
+    const struct phase *found = NULL;
+
+    FOR_EACH (const struct phase, other, setup->phases) {
+        if (!phase_is_pasted(other) || !json_object_size(other->params) ||
+            !text_equal(other->workload, phase->workload) ||
+            !json_equal(other->params, phase->params) ||
+            !text_equal(strchr(other->name, '/'), strchr(phase->name, '/')))
+            continue;
+        if (found)
+            return NULL;
+        found = other;
+    }
+    return found;
+}
+
+/* A pasted phase is named by what else its file holds, so it is matched by its load first. */
+static char *name_by_load(const struct setup *baseline, const struct setup *setup,
+                          const struct phase *phase)
+{
+    const struct phase *twin = with_same_load(baseline, phase);
+    const struct phase *namesake = setup_find_phase(baseline, phase->name);
+
+    if (twin && with_same_load(setup, twin))
+        return g_strdup(twin->name);
+    if (namesake && with_same_load(setup, namesake) && with_same_load(baseline, namesake))
+        return g_strconcat(phase->name, "-other", NULL);
+    return g_strdup(phase->name);
+}
+
 void combine_add_run(struct result *result, struct setup *side, const struct result *run,
                      const char *file_name)
 {
@@ -106,6 +160,8 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
             g_strdup_printf(
                 "%s is partial: it holds only what was measured before its run was stopped.",
                 file_name));
+    if (result_has_pastes(run))
+        carry_what_was_read(result, side, run);
     FOR_EACH (const struct setup, setup, run->setups) {
         merge_facts(side->facts, setup->facts);
         if (!side->target)
@@ -114,6 +170,8 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
             /* A saved comparison or sweep is matched with another set-up by set-up. */
             g_autofree char *name = run->setups->len > 1
                                         ? g_strdup_printf("%s (%s)", phase->name, setup->name)
+                                    : phase_is_pasted(phase) && side != result->setups->pdata[0]
+                                        ? name_by_load(result->setups->pdata[0], setup, phase)
                                         : g_strdup(phase->name);
 
             add_phase(result, side, name, phase, run->design);

@@ -35,6 +35,7 @@ static bool is_comparable(const struct phase *baseline, const struct phase *othe
 {
     return (metric_types[metric].judgement != NOT_JUDGED || metric == baseline->primary) &&
            is_known(phase_value(baseline, metric) + phase_value(other, metric)) &&
+           text_equal(facts_text(baseline->params, "unit"), facts_text(other->params, "unit")) &&
            (metric == baseline->primary || is_per_byte(metric) ||
             !differ_in(baseline, other, "bs"));
 }
@@ -137,7 +138,9 @@ static struct interval compare_samples(const struct result *result, const struct
     /* These two are for the reader, each at 95% on its own as other tools give them. */
     comparison->welch = welch_test(&a, &b, REPORT_ALPHA);
     comparison->pooled = pooled_test(&a, &b, REPORT_ALPHA);
-    if (result->design == DESIGN_RUNS)
+    /* Pasted repeats are judged as the same figures would be in a plain column. */
+    if (result->design == DESIGN_RUNS &&
+        !(phase_is_pasted(pair->baseline) && phase_is_pasted(pair->other)))
         alpha /= CAUTION_FOR_RUNS;
 
     struct mean_test test = unpaired_test(&a, &b, alpha);

@@ -216,6 +216,39 @@ static bool hot(const json_t *facts, struct finding *finding)
     return celsius >= (facts_number(facts, "queue.rotational") == 0 ? HOT_FLASH_C : HOT_DISK_C);
 }
 
+/* A log tells what the driver did, and seldom what the disk could do. */
+static bool logged_pio(const json_t *facts, struct finding *finding)
+{
+    finding_set_text(finding, "It runs in PIO, which is slow and costs CPU.");
+    return facts_flag(facts, DESCRIBED_BY_LOG) && is_false(facts, "ata.dma") && !common_mode(facts);
+}
+
+static bool logged_cable(const json_t *facts, struct finding *finding)
+{
+    finding_set_text(finding,
+                     "The driver found a 40-wire cable, and holds it to " BEST_ON_40_WIRES " (%s).",
+                     format_value(ata_mode_bytes_per_s(BEST_ON_40_WIRES), UNIT_BYTES_PER_S).text);
+    return facts_flag(facts, DESCRIBED_BY_LOG) && held_by_cable(facts) && !common_mode(facts);
+}
+
+static bool logged_slower_link(const json_t *facts, struct finding *finding)
+{
+    finding_set_text(finding, "The link fell from %g to %g Gb/s. Check the cable and the port.",
+                     facts_number(facts, "log.link_gbps"), facts_number(facts, "ata.link_gbps"));
+    return facts_number(facts, "log.link_gbps") > facts_number(facts, "ata.link_gbps");
+}
+
+static bool logged_errors(const json_t *facts, struct finding *finding)
+{
+    if (facts_number(facts, "log.crc_errors") > 0)
+        finding_set_text(finding, "The kernel logged CRC errors, which come from the cable or its "
+                                  "plugs. Each costs a retry, and the kernel slows the link.");
+    else if (facts_number(facts, "log.errors") > 0)
+        finding_set_text(finding, "Errors or timeouts that the kernel logged: %.0f.",
+                         facts_number(facts, "log.errors"));
+    return finding->text;
+}
+
 static const struct {
     const char *id;
     bool (*applies)(const json_t *facts, struct finding *finding);
@@ -224,6 +257,9 @@ static const struct {
     {"transfer-mode", runs_in_pio},
     {"transfer-mode", narrow_cable},
     {"transfer-mode", lowered_mode},
+    {"transfer-mode", logged_pio},
+    {"transfer-mode", logged_cable},
+    {"link-speed", logged_slower_link},
     {"link-speed", slow_sata_link},
     {"link-speed", slow_pcie_link},
     {"link-speed", slow_usb_link},
@@ -231,18 +267,30 @@ static const struct {
     {"misaligned", misaligned},
     {"device-errors", cable_errors},
     {"device-errors", medium_errors},
+    {"device-errors", logged_errors},
     {"hot", hot},
 };
 
+static void add_flaws_of(struct result *result, const struct setup *setup)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++) {
+        struct finding *finding =
+            result_add_finding(result, flaws[i].id, FINDING_NOTE, setup->name, NULL);
+
+        if (!flaws[i].applies(setup->facts, finding))
+            g_ptr_array_remove_index(result->findings, result->findings->len - 1);
+    }
+}
+
 void add_flaws(struct result *result)
 {
-    FOR_EACH (const struct setup, setup, result->setups) {
-        for (size_t i = 0; i < G_N_ELEMENTS(flaws); i++) {
-            struct finding *finding =
-                result_add_finding(result, flaws[i].id, FINDING_NOTE, setup->name, NULL);
+    FOR_EACH (const struct setup, setup, result->setups)
+        add_flaws_of(result, setup);
+}
 
-            if (!flaws[i].applies(setup->facts, finding))
-                g_ptr_array_remove_index(result->findings, result->findings->len - 1);
-        }
-    }
+void add_logged_flaws(struct result *result)
+{
+    FOR_EACH (const struct setup, setup, result->setups)
+        if (facts_flag(setup->facts, DESCRIBED_BY_LOG) && !result->judged)
+            add_flaws_of(result, setup);
 }

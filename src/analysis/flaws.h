@@ -4,3 +4,5 @@
 #include "model/result.h"
 
 void add_flaws(struct result *result);
+/* Only for disks that are known from pasted boot messages, in a result not yet judged. */
+void add_logged_flaws(struct result *result);

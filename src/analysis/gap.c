@@ -193,7 +193,7 @@ static void append_load(GString *command, const struct phase *phase, GPtrArray *
                                            {"depth", "1"},      {"jobs", "1"},
                                            {"cache", "direct"}, {"engine", "psync"}};
 
-    if (!facts_text(phase->params, "command"))
+    if (!facts_text(phase->params, "command") && (phase->workload || !phase_is_pasted(phase)))
         append_word(command, "-w ", phase->workload ? phase->workload : phase->name);
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)
         if (!(varied && g_ptr_array_find_with_equal_func(varied, usual[i][0], g_str_equal, NULL)) &&

@@ -15,6 +15,7 @@
 #define BURST_FACTOR 2.5
 #define FILLS_THE_LINK 0.7
 #define FIXED_SHARE 0.7
+#define SMALL_REQUEST_BYTES (4 * KIB)
 
 bool limit_errors(const struct side *side, struct finding *finding)
 {
@@ -310,6 +311,27 @@ bool limit_link(const struct side *side, struct finding *finding)
     suggest(side, finding, "info", "");
     /* An emulated link may carry more than it claims, and then limits nothing. */
     return rate > FILLS_THE_LINK * ceiling && rate < 1.05 * ceiling;
+}
+
+bool limit_small_requests(const struct side *side, struct finding *finding)
+{
+    const json_t *params = side->phase->params;
+    double bytes = facts_number(params, "bs");
+    double each_ns = 1e9 / phase_value(side->phase, METRIC_OPS_PER_S);
+
+    if (!phase_is_pasted(side->phase) || !(bytes <= SMALL_REQUEST_BYTES) || !is_known(each_ns) ||
+        !phase_param_is(side->phase, "cache", "direct") || phase_param_is(side->phase, "flush", "each") ||
+        facts_number(params, "depth") > 1 || facts_number(params, "jobs") > 1 ||
+        !(text_equal(side->phase->workload, "read") || text_equal(side->phase->workload, "write")))
+        return false;
+    finding_set_text(finding,
+                     "%s sends one %s command every %s and waits for each, so the fixed cost of a "
+                     "command sets the pace, not the disk's rate.",
+                     side->setup->name, format_value(bytes, UNIT_BYTES).text,
+                     format_ns(each_ns).text);
+    finding_add_evidence(finding, "no cache gathers its requests into larger ones");
+    suggest(side, finding, "run", "-w overhead");
+    return true;
 }
 
 bool limit_fixed_cost(const struct side *side, struct finding *finding)

@@ -10,6 +10,8 @@ bool limit_errors(const struct side *side, struct finding *finding);
 bool limit_neighbours(const struct side *side, struct finding *finding);
 bool limit_cap(const struct side *side, struct finding *finding);
 bool limit_link(const struct side *side, struct finding *finding);
+/* For pasted output, which has no fit: small requests, one at a time, straight to the disk. */
+bool limit_small_requests(const struct side *side, struct finding *finding);
 bool limit_fixed_cost(const struct side *side, struct finding *finding);
 
 /* The part of the device's bytes that were not ours. */

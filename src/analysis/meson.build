@@ -16,6 +16,7 @@ sources += files(
   'profile_changes.c',
   'proof.c',
   'rules_device.c',
+  'rules_pasted.c',
   'rules_ranks.c',
   'rules_samples.c',
   'time_split.c',

@@ -31,6 +31,9 @@ extern const struct rule rule_cached, rule_unflushed, rule_unwritten, rule_depth
     rule_cpu_bound, rule_rate_not_reached, rule_compressible, rule_timer_interrupts;
 /* rules_ranks.c: did all clients keep up? */
 extern const struct rule rule_slow_ranks;
+/* rules_pasted.c: the same questions of other tools' output. */
+extern const struct rule rule_pasted_cached, rule_pasted_unflushed, rule_pasted_clock_floor,
+    rule_pasted_noisy;
 /* rules_samples.c: can these samples carry a verdict? */
 extern const struct rule rule_noisy, rule_cliff, rule_drift, rule_clock_floor, rule_not_interleaved,
     rule_not_like_for_like, rule_duplicate_sample;

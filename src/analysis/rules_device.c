@@ -149,6 +149,12 @@ static bool sends_one_at_a_time(const struct subject *subject)
     return engine && g_strv_contains(engines, engine);
 }
 
+static bool is_buffered_libaio(const struct subject *subject)
+{
+    return phase_param_is(subject->phase, "engine", "libaio") && facts_text(subject->phase->params, "cache") &&
+           !phase_param_is(subject->phase, "cache", "direct");
+}
+
 static const char *why_shallow(const struct subject *subject)
 {
     const double *total = subject->phase->totals.of;
@@ -157,8 +163,7 @@ static const char *why_shallow(const struct subject *subject)
         return facts_number(subject->phase->params, "depth") > 1
                    ? " This engine sends one at a time; use io_uring, ata-ncq or --jobs."
                    : "";
-    if (phase_param_is(subject->phase, "engine", "libaio") &&
-        !phase_param_is(subject->phase, "cache", "direct"))
+    if (is_buffered_libaio(subject))
         return " libaio queues only direct I/O.";
     if (total[COUNTER_DEVICE_QUEUE_NS] / 1e9 / total[COUNTER_SECONDS] >
         2 * phase_value(subject->phase, METRIC_DEPTH_REACHED) + 1)
@@ -172,9 +177,7 @@ static bool depth_not_reached(const struct subject *subject, struct finding *fin
     double depth = facts_number(phase->params, "depth");
     double asked = depth * facts_number(phase->params, "jobs");
     double reached = phase_value(phase, METRIC_DEPTH_REACHED);
-    bool has_no_queue =
-        sends_one_at_a_time(subject) || (phase_param_is(subject->phase, "engine", "libaio") &&
-                                         !phase_param_is(subject->phase, "cache", "direct"));
+    bool has_no_queue = sends_one_at_a_time(subject) || is_buffered_libaio(subject);
     /* A cache, a fixed rate or a wait for a flush is meant to leave the device's queue short. */
     bool meant =
         text_equal(phase->workload, "fsync") || phase_param_is(subject->phase, "cache", "warm") ||
@@ -220,8 +223,9 @@ static bool cpu_bound(const struct subject *subject, struct finding *finding)
         !(own >= BUSY_SHARE * usable || all >= BUSY_SHARE * cpus))
         return false;
     finding_set_text(finding, "The CPU set the pace, not the device.");
-    finding_add_evidence(finding, "%.2f of %.0f CPUs were busy, with --jobs %.0f", fmax(own, all),
-                         cpus, jobs);
+    if (is_known(cpus))
+        finding_add_evidence(finding, "%.2f of %.0f CPUs were busy, with --jobs %.0f",
+                             fmax(own, all), cpus, jobs);
     return true;
 }
 

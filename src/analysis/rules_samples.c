@@ -16,7 +16,7 @@ static const struct figure *primary_figure(const struct phase *phase)
 
 static guint sample_count(const struct phase *phase)
 {
-    return primary_figure(phase)->samples ? primary_figure(phase)->samples->len : 0;
+    return (guint)figure_count(primary_figure(phase));
 }
 
 static const double *samples_of(const struct phase *phase)
@@ -71,7 +71,8 @@ static bool drift(const struct subject *subject, struct finding *finding)
     const struct phase *phase = subject->phase;
     guint count = sample_count(phase);
 
-    if (!phase->slices->len || count < FEWEST_FOR_DRIFT || varies_by_nature(phase))
+    if (!phase->slices->len || !primary_figure(phase)->samples || count < FEWEST_FOR_DRIFT ||
+        varies_by_nature(phase))
         return false;
 
     struct summary early = summarise(samples_of(phase), count / 3);
@@ -94,8 +95,12 @@ static bool clock_floor(const struct subject *subject, struct finding *finding)
         primary_figure(subject->phase)->stddev != 0)
         return false;
     finding_set_text(finding,
-                     "All %u values are equal. If they were rounded, the interval is too narrow.",
-                     sample_count(subject->phase));
+                     "All %u values are %s, as from a coarse clock or rounding. If so, the "
+                     "interval is too narrow.",
+                     sample_count(subject->phase),
+                     format_value(primary_figure(subject->phase)->value,
+                                  metric_types[subject->phase->primary].unit)
+                         .text);
     return true;
 }
 
@@ -110,6 +115,27 @@ static bool not_interleaved(const struct subject *subject, struct finding *findi
     return true;
 }
 
+static const char *tool_of(const struct phase *phase)
+{
+    const char *format = facts_text(phase->details, PASTED_FROM);
+
+    return !format ? "ioverdict" : g_str_has_prefix(format, "fio") ? "fio" : format;
+}
+
+/* The name of the side whose reads were buffered, if the other's were direct. */
+static const char *only_buffered_reader(const struct subject *subject)
+{
+    const char *ours = facts_text(subject->phase->params, "cache");
+    const char *theirs = facts_text(subject->baseline_phase->params, "cache");
+
+    if (!text_equal(subject->phase->workload, "read"))
+        return NULL;
+    if (text_equal(ours, "buffered") && text_equal(theirs, "direct"))
+        return subject->setup->name;
+    return text_equal(ours, "direct") && text_equal(theirs, "buffered") ? subject->baseline->name
+                                                                        : NULL;
+}
+
 static bool not_like_for_like(const struct subject *subject, struct finding *finding)
 {
     json_t *ours = subject->phase->params;
@@ -119,6 +145,7 @@ static bool not_like_for_like(const struct subject *subject, struct finding *fin
     if (subject->result->design != DESIGN_RUNS)
         return false;
 
+    bool is_pasted = phase_is_pasted(subject->phase) || phase_is_pasted(subject->baseline_phase);
     g_autoptr(json_t) all = json_copy(theirs);
     const char *key;
     json_t *value;
@@ -127,17 +154,29 @@ static bool not_like_for_like(const struct subject *subject, struct finding *fin
     if (!text_equal(subject->phase->name, subject->baseline_phase->name))
         finding_add_evidence(finding, "%s against %s", subject->phase->name,
                              subject->baseline_phase->name);
+    if (!text_equal(tool_of(subject->phase), tool_of(subject->baseline_phase)))
+        finding_add_evidence(finding, "%s against %s", tool_of(subject->phase),
+                             tool_of(subject->baseline_phase));
     json_object_foreach (all, key, value) {
         g_autofree char *our_value = facts_describe(ours, key);
         g_autofree char *their_value = facts_describe(theirs, key);
 
+        /* What a paste does not tell may well be the same. */
+        if (is_pasted && !(json_object_get(ours, key) && json_object_get(theirs, key)))
+            continue;
         if (!text_equal(our_value, their_value))
             finding_add_evidence(finding, "%s %s against %s", key, our_value, their_value);
     }
 
     g_autofree char *list = text_join(finding->evidence, "and");
 
-    finding_set_text(finding, "The two sides did not run the same load: %s.", list);
+    const char *buffered = is_pasted ? only_buffered_reader(subject) : NULL;
+
+    finding_set_text(finding, "The two sides did not run the same load: %s.%s%s%s", list,
+                     buffered ? " Only " : "", buffered ? buffered : "",
+                     buffered ? " reads through the page cache, whose read-ahead turns small "
+                                "requests into large ones."
+                              : "");
     return finding->evidence->len > 0;
 }
 
@@ -158,9 +197,23 @@ static bool same_samples(const struct phase *a, const struct phase *b)
            !(fabs(x.stddev - y.stddev) > 1e-9 * x.stddev);
 }
 
+/* A pasted table may be at odds with the runs that were pasted beside it. */
+static void tell_mean_of_runs(const struct setup *setup, const struct phase *phase,
+                              struct finding *finding)
+{
+    double mean = facts_number(phase->details, "mean_of_its_runs");
+    g_autofree char *text = g_strdup(finding->text);
+
+    if (is_known(mean))
+        finding_set_text(finding, "%s The runs of %s give a mean of %s.", text, setup->name,
+                         format_value(mean, UNIT_NONE).text);
+}
+
 static bool duplicate_sample(const struct subject *subject, struct finding *finding)
 {
-    if (subject->phase->slices->len)
+    /* One reading of a coarse clock may well equal another. */
+    if (subject->phase->slices->len ||
+        (json_object_get(subject->phase->details, "clock_s") && sample_count(subject->phase) < 2))
         return false;
     FOR_EACH (const struct setup, earlier, subject->result->setups) {
         const struct phase *twin = setup_counterpart(earlier, subject->setup, subject->phase);
@@ -172,6 +225,8 @@ static bool duplicate_sample(const struct subject *subject, struct finding *find
                 finding,
                 "Its values are exactly those of %s; the same data may have been given twice.",
                 earlier->name);
+            tell_mean_of_runs(earlier, twin, finding);
+            tell_mean_of_runs(subject->setup, subject->phase, finding);
             return true;
         }
     }

@@ -59,8 +59,7 @@ static bool read_side(const struct arguments *arguments, const char *path, struc
         enum design design = run->design == DESIGN_NUMBERS ? DESIGN_NUMBERS : DESIGN_RUNS;
 
         if (result->setups->len && design != result->design)
-            return refuse(error,
-                          "%s: plain numbers and result files cannot be compared with each other",
+            return refuse(error, "%s: plain numbers and results cannot be compared with each other",
                           file);
         result->design = design;
         side = side ? side : add_side(arguments, result, run);
@@ -130,9 +129,9 @@ const struct command_type command_compare = {
     .name = "compare",
     .id = COMMAND_COMPARE,
     .operands = "FILE|DIR...",
-    .summary = "judge saved results or columns of numbers against the first",
+    .summary = "judge saved results, other tools' output or numbers against the first",
     .examples = "  ioverdict compare old new           # directories filled by 'run -o old/'\n"
-                "  ioverdict compare a.txt b.txt       # a number on each line\n"
+                "  ioverdict compare a.txt b.txt       # a number on each line, or pasted output\n"
                 "  ioverdict compare a.csv b.csv --column seconds --tolerance 0\n"
                 "  ioverdict compare baseline/ today.json --fail-on-regression\n",
     .perform = compare,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "import/identify_dump.h"
 #include "import/numbers.h"
+#include "import/paste.h"
 #include "model/result_file.h"
 #include "os/block.h"
 
@@ -80,6 +81,51 @@ static struct result *result_of_numbers(const struct arguments *arguments, const
     return g_steal_pointer(&result);
 }
 
+/* fio and hyperfine name themselves at the top of their JSON. */
+static bool is_result_file(const GString *text)
+{
+    return g_regex_match_simple(
+        "\\A\\s*+\\{\\s*+(?!\"fio version\"|\"results\"\\s*:\\s*\\[\\s*\\{\\s*\"command\"|[a-z]+ )",
+        text->str, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
+}
+
+static bool may_be_a_paste(const struct arguments *arguments, const GString *text)
+{
+    return !argument(arguments, OPTION_COLUMN) &&
+           text->str[strspn(text->str, G_CSET_DIGITS ".,;+-eE \t\r\n")] != '\0';
+}
+
+/* Whatever holds no output of a known tool is taken for a column of numbers. */
+static struct result *result_of_text(const struct arguments *arguments, const GString *text,
+                                     const char *name, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    bool is_tried = may_be_a_paste(arguments, text);
+    bool is_too_large = text->len > MOST_PASTE_BYTES;
+    struct result *result =
+        is_tried && !is_too_large ? paste_read(text->str, text->len, name, &problem) : NULL;
+
+    if (result || problem) {
+        if (problem)
+            g_propagate_error(error, g_steal_pointer(&problem));
+        return result;
+    }
+    if ((result = result_of_numbers(arguments, text, name, is_tried ? &problem : error)) ||
+        !problem)
+        return result;
+
+    g_autofree char *formats = paste_list_formats();
+
+    if (is_too_large)
+        error_set(error, STATUS_REFUSED,
+                  "%s; and as other tools' output it is over the limit of %s", problem->message,
+                  format_size(MOST_PASTE_BYTES).text);
+    else
+        error_set(error, STATUS_REFUSED, "%s. Nor was any of these found in it: %s",
+                  problem->message, formats);
+    return NULL;
+}
+
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error)
 {
     const char *name = text_equal(path, "-") ? "stdin" : path;
@@ -89,8 +135,8 @@ struct result *input_load(const struct arguments *arguments, const char *path, G
         return NULL;
     if (identify_dump_recognised(text->str, text->len))
         return identify_dump_read(text->str, text->len, name, error);
-    if (text->str[strspn(text->str, " \t\r\n")] != '{')
-        return result_of_numbers(arguments, text, name, error);
+    if (!is_result_file(text))
+        return result_of_text(arguments, text, name, error);
     if (text->len <= MOST_RESULT_BYTES)
         return result_from_text(text->str, text->len, name, error);
     error_set(error, STATUS_REFUSED, "%s is larger than the limit of %s for a result file", name,

@@ -7,7 +7,7 @@
 /* A whole file, less any byte order mark. Errors call it `name`. */
 GString *input_read_text(const char *path, const char *name, GError **error);
 
-/* A result file or a column of numbers. "-" is standard input. */
+/* A result file, other tools' output or a column of numbers. "-" is standard input. */
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error);
 
 /* The result files in a directory, sorted; or just `path`, if it is no directory. */

@@ -21,7 +21,8 @@ static enum exit_status show(const struct arguments *arguments, GError **error)
     /* A saved result is shown as it was judged. */
     if (!result->judged && !result_about(result) && result->comparisons->len == 0)
         analyse(result);
-    if (result_is_about(result, ABOUT_IDENTIFY) && result->findings->len == 0)
+    if ((result_is_about(result, ABOUT_IDENTIFY) || result_is_about(result, ABOUT_PASTE)) &&
+        result->findings->len == 0)
         add_flaws(result);
     output_deliver(arguments, result, error);
     return STATUS_DONE;
@@ -31,9 +32,10 @@ const struct command_type command_show = {
     .name = "show",
     .id = COMMAND_SHOW,
     .operands = "FILE",
-    .summary = "print a saved result, a column of numbers or an IDENTIFY dump",
+    .summary = "print a saved result, other tools' output, numbers or an IDENTIFY dump",
     .examples = "  ioverdict show result.json\n"
                 "  ioverdict show result.json -v       # with every percentile and fact\n"
+                "  ioverdict show mail.txt             # dd, time, fio, dmesg and more, as pasted\n"
                 "  hdparm --Istdout /dev/sda | ioverdict show -\n",
     .perform = show,
 };

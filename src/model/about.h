@@ -6,6 +6,7 @@
 #define ABOUT_TARGET "target"
 #define ABOUT_ALL_DISKS "disks"
 #define ABOUT_IDENTIFY "identify"
+#define ABOUT_PASTE "paste"
 #define ABOUT_SET "set"
 #define ABOUT_REINIT "reinit"
 

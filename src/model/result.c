@@ -158,8 +158,11 @@ struct phase *setup_find_phase(const struct setup *setup, const char *name)
 struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
                                 const struct phase *phase)
 {
-    if (setup->phases->len == 1 && baseline->phases->len == 1)
-        return setup->phases->pdata[0];
+    struct phase *only = setup->phases->len == 1 ? setup->phases->pdata[0] : NULL;
+
+    if (only && baseline->phases->len == 1 &&
+        (only->primary == METRIC_VALUE) == (phase->primary == METRIC_VALUE))
+        return only;
     return setup_find_phase(setup, phase->name);
 }
 
@@ -168,9 +171,10 @@ bool phase_param_is(const struct phase *phase, const char *key, const char *valu
     return text_equal(facts_text(phase->params, key), value);
 }
 
+/* Other tools give no figure for the whole, so each of their parts answers for itself. */
 bool phase_is_part(const struct phase *phase)
 {
-    return strchr(phase->name, '/') != NULL;
+    return strchr(phase->name, '/') && !phase_is_pasted(phase);
 }
 
 void figure_add_sample(struct figure *figure, double sample)
@@ -190,8 +194,22 @@ void figure_average(struct figure *figure)
     figure->stddev = summary.stddev;
 }
 
+void figure_set_summary(struct figure *figure, struct summary summary, double median)
+{
+    figure->given = summary;
+    figure->given_median = median;
+    figure_average(figure);
+}
+
+size_t figure_count(const struct figure *figure)
+{
+    return figure->samples ? figure->samples->len : figure->given.count;
+}
+
 struct summary figure_summary(const struct figure *figure)
 {
+    if (!figure->samples && figure->given.count)
+        return figure->given;
     if (!figure->samples)
         return summarise(&figure->value, is_known(figure->value));
     return summarise(&g_array_index(figure->samples, double, 0), figure->samples->len);
@@ -200,7 +218,7 @@ struct summary figure_summary(const struct figure *figure)
 double figure_median(const struct figure *figure)
 {
     if (!figure->samples)
-        return figure->value;
+        return figure->given.count ? figure->given_median : figure->value;
     return median_of(&g_array_index(figure->samples, double, 0), figure->samples->len);
 }
 

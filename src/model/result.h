@@ -18,6 +18,9 @@ struct figure {
     double low;    /* NAN unless the figure has an interval of its own */
     double high;
     GArray *samples; /* of double: one for each slice, repeat, run or number; may be NULL */
+    /* Where another tool gave only a summary of them; otherwise its count is 0. */
+    struct summary given;
+    double given_median;
 };
 
 struct phase {
@@ -129,6 +132,21 @@ struct phase *setup_counterpart(const struct setup *setup, const struct setup *b
 bool phase_is_part(const struct phase *phase);
 bool phase_param_is(const struct phase *phase, const char *key, const char *value);
 
+/* What came from other tools' output has these: in a phase's details, the run, and the facts. */
+#define PASTED_FROM "pasted_from"
+#define RECOGNISED "recognised"
+#define DESCRIBED_BY_LOG "device.from_log"
+
+static inline bool phase_is_pasted(const struct phase *phase)
+{
+    return facts_text(phase->details, PASTED_FROM) != NULL;
+}
+
+static inline bool result_has_pastes(const struct result *result)
+{
+    return json_is_array(json_object_get(result->run, RECOGNISED));
+}
+
 static inline bool phase_has_own_driver(const struct phase *phase)
 {
     return g_strcmp0(facts_text(phase->params, "driver"), "own") == 0;
@@ -147,6 +165,8 @@ static inline struct slice *phase_slice(const struct phase *phase, guint index)
 void figure_add_sample(struct figure *figure, double sample);
 /* Sets the value and deviation to those of the samples. */
 void figure_average(struct figure *figure);
+void figure_set_summary(struct figure *figure, struct summary summary, double median);
+size_t figure_count(const struct figure *figure);
 struct summary figure_summary(const struct figure *figure);
 double figure_median(const struct figure *figure);
 

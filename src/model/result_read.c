@@ -45,6 +45,12 @@ static bool read_figure(const json_t *object, const char *name, struct figure *f
     figure->high = facts_number(object, "high");
     if (!is_known(figure->value))
         return refuse(error, "metric %s has no number as its \"value\"", name);
+    if (facts_number(object, "n") >= 1 && facts_number(object, "n") < 0x1p32)
+        figure_set_summary(figure,
+                           (struct summary){(size_t)facts_number(object, "n"),
+                                            facts_number(object, "min"), figure->value,
+                                            facts_number(object, "max"), figure->stddev},
+                           facts_number(object, "median"));
     for (size_t i = 0; i < json_array_size(samples); i++) {
         if (!is_known(number_at(samples, i)))
             return refuse(error, "sample %zu of metric %s is not a number", i + 1, name);

@@ -44,6 +44,12 @@ static json_t *figure_to_json(const struct figure *figure)
     for (guint i = 0; figure->samples && i < figure->samples->len; i++)
         json_array_append_new(samples, json_from_number(g_array_index(figure->samples, double, i)));
     take_unless_empty(object, "samples", samples);
+    if (!figure->samples && figure->given.count) {
+        facts_set_number(object, "n", (double)figure->given.count);
+        facts_set_number(object, "min", figure->given.min);
+        facts_set_number(object, "median", figure->given_median);
+        facts_set_number(object, "max", figure->given.max);
+    }
     return object;
 }
 

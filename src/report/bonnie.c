@@ -29,8 +29,9 @@ static const struct layout {
 static const struct phase *part_of(const struct setup *setup, const char *part)
 {
     g_autofree char *name = g_strconcat("bonnie/", part, NULL);
+    const struct phase *phase = setup_find_phase(setup, name);
 
-    return setup_find_phase(setup, name);
+    return phase && !phase_is_pasted(phase) ? phase : NULL;
 }
 
 /* In seven columns: beyond those, in the next larger unit, which is `step` times as much. */

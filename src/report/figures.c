@@ -42,7 +42,8 @@ static void one_setup(const struct report *report, const struct setup *setup)
         const struct phase *twin =
             setup == report->baseline ? NULL : setup_counterpart(report->baseline, setup, phase);
 
-        if (has_rate(phase) && !twin && (report->verbose || !is_a_fit(phase)))
+        if (has_rate(phase) && !twin && !phase_is_pasted(phase) &&
+            (report->verbose || !is_a_fit(phase)))
             table_add_row(table, title, format_figure(phase, phase_rate(phase)).text,
                           format_figure(phase, METRIC_LATENCY_P50_NS).text,
                           format_figure(phase, METRIC_LATENCY_P99_NS).text,
@@ -98,10 +99,13 @@ static void two_setups(const struct report *report)
     FOR_EACH (const struct phase, phase, report->baseline->phases) {
         const struct phase *twin = setup_counterpart(other, report->baseline, phase);
         g_autofree char *title = phase_title(result, phase);
-        const char *heading = facts_text(phase->params, "command")
-                                  ? metric_types[phase->primary].label
-                              : phase_is_part(phase) ? strchr(title, '/')
-                                                     : title;
+        const char *heading =
+            (phase_is_pasted(phase)
+                 ? report->baseline->phases->len == 1 && phase->primary == METRIC_REAL_S
+                 : facts_text(phase->params, "command") != NULL)
+                ? metric_types[phase->primary].label
+            : phase_is_part(phase) ? strchr(title, '/')
+                                   : title;
 
         add_pair_row(table, heading, phase, twin, phase->primary,
                      result_find_comparison(result, other->name, phase->name, phase->primary));
@@ -192,12 +196,13 @@ void report_figures(const struct report *report)
     const GPtrArray *setups = report->result->setups;
     g_autofree char *keys = short_name_of(report, report->baseline, true);
 
-    if (setups->len == 2)
+    if (report_compared_count(report) == 2)
         two_setups(report);
     else if (keys)
         document_add(report->document, BLOCK_DETAIL, "Rows are by %s.", keys);
     FOR_EACH (const struct phase, phase, report->baseline->phases)
-        if (setups->len > 2 && (report->verbose || !phase_is_part(phase) || has_rate(phase)))
+        if (report_compared_count(report) > 2 &&
+            (report->verbose || !phase_is_part(phase) || has_rate(phase)))
             many_setups(report, phase);
     /* Of the others, this shows the phases that the baseline lacks. */
     FOR_EACH (const struct setup, setup, setups)

@@ -5,6 +5,7 @@
 
 /* Beyond this, a sentence for each set-up would bury the answer. */
 #define MOST_SETUPS_IN_WORDS 3
+#define WIDE_GAP 1.25
 #define MOST_FIGURES_IN_WORDS 3
 #define MOST_KNEES_IN_WORDS 3
 
@@ -22,7 +23,10 @@ static void add_figure_words(const struct report *report, const struct phase *ph
     g_autofree char *title = phase_title(report->result, phase);
     struct short_text figure = format_figure(phase, phase->primary);
 
-    if (phase->primary == METRIC_VALUE)
+    if (facts_text(phase->params, "unit"))
+        g_ptr_array_add(words, g_strdup_printf("a %s of %s %s", title, figure.text,
+                                               facts_text(phase->params, "unit")));
+    else if (phase->primary == METRIC_VALUE)
         g_ptr_array_add(words, g_strdup_printf("a mean of %s", figure.text));
     else if (phase->primary == METRIC_REAL_S && facts_text(phase->params, "command"))
         g_ptr_array_add(words, g_strdup_printf("'%s' takes %s",
@@ -95,9 +99,10 @@ static void append_verdicts(const struct report *report, const struct setup *set
     const GPtrArray *all = report->baseline->phases;
     const struct phase *first = all->len ? all->pdata[0] : NULL;
     bool of_values = first && first->primary == METRIC_VALUE;
-    bool needs_no_name = first && all->len == 1 &&
-                         (of_values || facts_text(first->params, "command") ||
-                          !setup_find_phase(setup, first->name));
+    bool needs_no_name =
+        first && all->len == 1 &&
+        (of_values || facts_text(first->params, "command") || text_equal(first->name, "command") ||
+         !setup_find_phase(setup, first->name));
     bool started = false;
 
     g_string_append(text, setup->name);
@@ -143,14 +148,48 @@ static void append_cpu(const struct report *report, const struct setup *setup, G
     }
 }
 
+/* Most pastes have one run a side, and then even a wide gap is undecided. */
+static void append_hints(const struct report *report, const struct setup *setup, GString *text)
+{
+    static const char *const words[] = {"is slower", "is faster", "takes more CPU",
+                                        "takes less CPU"};
+    g_autoptr(GPtrArray) hints = LIST_OF(g_free);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++) {
+        g_autoptr(GPtrArray) phases = g_ptr_array_new();
+
+        FOR_EACH (const struct comparison, comparison, report->result->comparisons) {
+            bool is_higher_better = result_higher_is_better(report->result, comparison->metric);
+            double gain = log(comparison->ratio.estimate) * (is_higher_better ? 1 : -1);
+
+            if (text_equal(comparison->setup, setup->name) && comparison->metric != METRIC_VALUE &&
+                !is_known(comparison->pooled.p) && (i % 2 ? gain : -gain) > log(WIDE_GAP) &&
+                (i < 2 ? comparison->primary : comparison->metric == METRIC_CPU_NS_PER_BYTE))
+                g_ptr_array_add(phases, comparison->phase);
+        }
+
+        g_autofree char *list = text_join(phases, "and");
+
+        if (phases->len)
+            g_ptr_array_add(hints, g_strdup_printf("%s at %s", words[i], list));
+    }
+
+    g_autofree char *list = text_join(hints, "and");
+
+    if (hints->len && result_has_pastes(report->result))
+        g_string_append_printf(text, " One run a side gives no interval, but suggests that it %s.",
+                               list);
+}
+
 static void lead_with_verdicts(const struct report *report)
 {
     g_autoptr(GString) text = g_string_new(NULL);
 
-    for (guint i = 1; i < report->result->setups->len; i++) {
+    for (guint i = 1; i < report_compared_count(report); i++) {
         g_string_append(text, i > 1 ? " " : "");
         append_verdicts(report, report->result->setups->pdata[i], text);
         append_cpu(report, report->result->setups->pdata[i], text);
+        append_hints(report, report->result->setups->pdata[i], text);
     }
     document_add(report->document, BLOCK_LEAD, "%s", text->str);
 }

@@ -64,6 +64,8 @@ static void add_lead(struct document *document, const struct result *result)
     if (result_is_about(result, ABOUT_IDENTIFY))
         document_add(document, BLOCK_LEAD, "%s is the IDENTIFY data of a %s. %s", first->name, kind,
                      flaws);
+    else if (result_is_about(result, ABOUT_PASTE))
+        document_add(document, BLOCK_LEAD, "No measurement, but facts of %s. %s", list, flaws);
     else if (!facts_text(first->facts, "device.name"))
         document_add(document, BLOCK_LEAD, "%s is on no disk that this system shows%s.",
                      first->name,

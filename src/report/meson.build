@@ -25,6 +25,7 @@ sources += files(
   'method.c',
   'panel.c',
   'particulars.c',
+  'pasted.c',
   'postmark.c',
   'ratios.c',
   'report.c',

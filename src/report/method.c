@@ -114,8 +114,14 @@ void report_method(const struct report *report)
 
     append_load(report, text);
     append_advice(report, text);
-    FOR_EACH (const char, remark, report->result->remarks)
-        g_string_append_printf(text, "%s ", remark);
+    FOR_EACH (const char, remark, report->result->remarks) {
+        if (result_has_pastes(report->result))
+            document_add(report->document,
+                         g_str_has_prefix(remark, "Read from") ? BLOCK_PARAGRAPH : BLOCK_DETAIL,
+                         "%s", remark);
+        else
+            g_string_append_printf(text, "%s ", remark);
+    }
     if (report->result->label && !text_equal(report->result->label, report->baseline->name))
         g_string_append_printf(text, "Label: %s", report->result->label);
     if (text->len)

@@ -45,7 +45,7 @@ static void report_phase(const struct report *report, const struct phase *like)
     FOR_EACH (const struct setup, setup, report->result->setups) {
         const struct phase *phase = setup_find_phase(setup, like->name);
 
-        if (!phase || !is_known(per_repeat(phase, COUNTER_FILES_CREATED)))
+        if (!phase || phase_is_pasted(phase) || !is_known(per_repeat(phase, COUNTER_FILES_CREATED)))
             continue;
 
         g_autofree char *work = describe_work(setup, phase);

@@ -28,7 +28,7 @@ static char *row_name(const struct report *report, const struct comparison *comp
     g_autofree char *title = phase_title(report->result, phase);
     const char *label = metric_types[comparison->metric].label;
 
-    if (report->result->setups->len > 2)
+    if (report_compared_count(report) > 2)
         return g_strdup(comparison->setup);
     if (report->baseline->phases->len == 1)
         return g_strdup(label);
@@ -78,7 +78,7 @@ static void draw_pair(const struct report *report, const struct setup *other)
 
 void report_ratios(const struct report *report)
 {
-    if (report->result->setups->len == 2) {
+    if (report_compared_count(report) == 2) {
         draw_pair(report, report->result->setups->pdata[1]);
         return;
     }

@@ -143,15 +143,31 @@ static void add_samples(const struct report *report, const struct phase *phase)
     }
     if (alone && is_command)
         add_other_metrics(table, phase);
-    add_tests(report, phase);
+    if (!phase_is_pasted(phase))
+        add_tests(report, phase);
     if (report->page || (sides->len <= TERMINAL_SYMBOLS &&
                          (report->verbose || !phase->slices->len || (is_command && !alone))))
         add_plot(report, sides, phase);
 }
 
+/* Pasted output may have many phases, most of them with one run. */
+static bool is_worth_a_table(const struct report *report, const struct phase *phase)
+{
+    size_t most = 0;
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *twin = setup_counterpart(setup, report->baseline, phase);
+
+        most = MAX(most, twin ? figure_count(&twin->figures[phase->primary]) : 0);
+    }
+    return !phase_is_pasted(phase) ||
+           (most > 1 && (report_is_full(report) || report->baseline->phases->len == 1));
+}
+
 void report_samples(const struct report *report)
 {
     FOR_EACH (const struct phase, phase, report->baseline->phases)
-        if (has_whole_samples(report->result, phase) && (report->verbose || !phase_is_part(phase)))
+        if (has_whole_samples(report->result, phase) &&
+            (report->verbose || !phase_is_part(phase)) && is_worth_a_table(report, phase))
             add_samples(report, phase);
 }

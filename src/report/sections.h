@@ -22,6 +22,7 @@ void report_headline(const struct report *report);
 void report_causes(const struct report *report);
 void report_notes(const struct report *report);
 void report_figures(const struct report *report);
+void report_pasted(const struct report *report);
 void report_particulars(const struct report *report);
 void report_samples(const struct report *report);
 void report_details(const struct report *report);
@@ -47,6 +48,8 @@ void report_tails(const struct report *report);
 void report_time_charts(const struct report *report);
 void report_flames(const struct report *report, const struct phase *like);
 
+/* The set-ups, less a last one that only holds what else a paste had beside its tables. */
+guint report_compared_count(const struct report *report);
 /* The operations, or else the repeats, in the sum of a profile. */
 double profile_work(const json_t *sum);
 /* By bytes or by operations, whichever the phase is judged by. */

@@ -105,6 +105,17 @@ void table_add_verdict(struct block *table, const struct comparison *comparison)
                    comparison ? verdict_names[comparison->verdict] : "");
 }
 
+guint report_compared_count(const struct report *report)
+{
+    const GPtrArray *setups = report->result->setups;
+    const struct setup *last = setups->pdata[setups->len - 1];
+
+    FOR_EACH (const struct comparison, comparison, report->result->comparisons)
+        if (text_equal(comparison->setup, last->name))
+            return setups->len;
+    return setups->len - (setups->len > 2 && result_has_pastes(report->result));
+}
+
 bool has_whole_samples(const struct result *result, const struct phase *phase)
 {
     return result->design == DESIGN_RUNS || result->design == DESIGN_NUMBERS ||

@@ -145,7 +145,7 @@ def test_columns_as_people_save_them(tool, text, options):
         ("2024 results\n1\n2\n", "title"),
         ("a,1.5\nb,2.5\ntotal,4\n", "input:3:"),
         ("```\n1\nn/a\n```\n", "input:3:"),
-        ("real 1.5\nuser 1.2\nsys 0.1\n", "input:2:"),
+        ("real 1.5\nuser 1.2\n", "input:2:"),
         ("900 msec\n1.2 seconds\n", "not the unit"),
         ("1,234.5\n2,345.5\n", "one number or two"),
         ("1\0\n", "UTF-16"),

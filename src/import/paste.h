@@ -1,0 +1,15 @@
+/* Other tools' output, as it arrives in a mail or a bug report. */
+#pragma once
+
+#include "model/result.h"
+
+#define MOST_PASTE_BYTES (256 * MIB)
+
+/*
+ * Reads any bytes; `name` is for messages and names the set-up. With no output of a known tool in
+ * them it returns NULL and sets no error.
+ */
+struct result *paste_read(const char *text, size_t length, const char *name, GError **error);
+
+/* "dd, time, ... and sysctl". */
+char *paste_list_formats(void);
