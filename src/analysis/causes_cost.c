@@ -133,8 +133,9 @@ static bool command_overhead(const struct gap *gap, struct finding *finding)
 
     if ((phase_param_is(gap->fast.phase, "cache", "buffered") || sizes > 1) &&
         limit_small_requests(&gap->slow, finding)) {
-        finding->share =
-            phase_param_is(gap->fast.phase, "cache", "buffered") ? 1 : gap_share_of_factor(gap, sizes);
+        finding->share = phase_param_is(gap->fast.phase, "cache", "buffered")
+                             ? 1
+                             : gap_share_of_factor(gap, sizes);
         return true;
     }
     if (unit_of_work(gap->slow.phase, gap->fast.phase) == COUNTER_BYTES)

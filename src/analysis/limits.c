@@ -320,8 +320,9 @@ bool limit_small_requests(const struct side *side, struct finding *finding)
     double each_ns = 1e9 / phase_value(side->phase, METRIC_OPS_PER_S);
 
     if (!phase_is_pasted(side->phase) || !(bytes <= SMALL_REQUEST_BYTES) || !is_known(each_ns) ||
-        !phase_param_is(side->phase, "cache", "direct") || phase_param_is(side->phase, "flush", "each") ||
-        facts_number(params, "depth") > 1 || facts_number(params, "jobs") > 1 ||
+        !phase_param_is(side->phase, "cache", "direct") ||
+        phase_param_is(side->phase, "flush", "each") || facts_number(params, "depth") > 1 ||
+        facts_number(params, "jobs") > 1 ||
         !(text_equal(side->phase->workload, "read") || text_equal(side->phase->workload, "write")))
         return false;
     finding_set_text(finding,

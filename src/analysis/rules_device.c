@@ -151,7 +151,8 @@ static bool sends_one_at_a_time(const struct subject *subject)
 
 static bool is_buffered_libaio(const struct subject *subject)
 {
-    return phase_param_is(subject->phase, "engine", "libaio") && facts_text(subject->phase->params, "cache") &&
+    return phase_param_is(subject->phase, "engine", "libaio") &&
+           facts_text(subject->phase->params, "cache") &&
            !phase_param_is(subject->phase, "cache", "direct");
 }
 
