@@ -14,11 +14,11 @@ needs_fio = pytest.mark.skipif(not shutil.which(FIO), reason="needs fio")
 Request = collections.namedtuple("Request", "ms value direction size offset")
 
 
-def fio(*arguments, cwd=None, prefix=()):
+def fio(*arguments, cwd=None, prefix=(), check=True):
     done = subprocess.run(
         [*prefix, FIO, *map(str, arguments)], cwd=cwd, capture_output=True, text=True, timeout=120
     )
-    assert done.returncode == 0, done.stdout + done.stderr
+    assert done.returncode == 0 or not check, done.stdout + done.stderr
     return done.stdout
 
 

@@ -100,7 +100,9 @@ static void add_clones(struct planner *planner, const struct fio_job *job, bool 
         has_company && !as_fio ? unused_name(part_names, fio_job_name(job)) : NULL;
 
     planner->group += planner->clones->len && (settings->stonewall || settings->new_group);
-    for (unsigned nth = 0; nth < settings->numjobs; nth++) {
+    for (unsigned i = 0; i < settings->numjobs; i++) {
+        /* fio lists a job's further clones from the last one down. */
+        unsigned nth = i ? (unsigned)settings->numjobs - i : 0;
         struct fio_clone *clone = g_new(struct fio_clone, 1);
         unsigned number = planner->clones->len + 1;
         struct stream_plan *stream = fio_stream_for(job, planner->world, number, nth);
