@@ -163,7 +163,8 @@ static bool tell_notes(const struct session *session, const struct result *resul
         return document->blocks->len == 0 ||
                (console_print("\n", error) && console_print_document(document, error));
     FOR_EACH (const struct block, block, document->blocks)
-        console_say("%s", block->text);
+        console_say("%s%s%s", block->title ? block->title : "", block->title ? ": " : "",
+                    block->text);
     return true;
 }
 

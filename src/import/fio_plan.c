@@ -109,7 +109,7 @@ static void add_clones(struct planner *planner, const struct fio_job *job, bool 
 
         stream->part = as_fio ? unused_name(part_names, fio_job_name(job)) : g_strdup(part);
         stream->tracing = as_fio ? tracing_of(settings) : (struct tracing){0};
-        stream->filing.must_exist |= fio_flag(planner->script, FIO_FLAG_READONLY) != NULL;
+        stream->filing.never_laid_out = fio_flag(planner->script, FIO_FLAG_READONLY) != NULL;
         *clone = (struct fio_clone){job, phase, stream, number, nth, planner->group};
         g_ptr_array_add(phase->streams, stream);
         g_ptr_array_add(planner->clones, clone);

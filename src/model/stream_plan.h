@@ -90,6 +90,7 @@ struct filing {
     unsigned requests_per_turn; /* before it moves to another file */
     bool fill;                  /* even though it only writes */
     bool must_exist;
+    bool never_laid_out;
     bool unlink;
     bool lay_out_only;
 };

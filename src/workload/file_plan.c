@@ -217,6 +217,9 @@ static bool add_holding(struct file_plan *plan, const struct claim *claim, GArra
     if (!examine(plan, file, error) || !measure_out(plan, claim, &holding, error) ||
         (file->file.origin == ORIGIN_FOREIGN && !check_foreign(plan, claim, &holding, error)))
         return false;
+    if (stream->filing.never_laid_out && holding.start + holding.bytes > file->held_bytes)
+        return refuse(error, "%s is missing or too short, and --readonly forbids laying it out",
+                      file->file.name);
     plan_layout(plan, claim, &holding);
     file->bytes = MAX(file->bytes, holding.start + holding.bytes);
     file->unlink |= stream->filing.unlink;

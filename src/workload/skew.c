@@ -4,6 +4,7 @@
 
 #define SUMMED_RANKS 100
 #define NORMAL_TERMS 12
+#define GOLDEN_SECTION 0.6180339887
 
 /* Past the first ranks, the integral is as good as the sum. */
 static double zeta_of(uint64_t count, double theta)
@@ -17,12 +18,25 @@ static double zeta_of(uint64_t count, double theta)
                      (1 - theta);
 }
 
+/* With no factor in common with `count`, so that no two ranks fall on one block. */
+static uint64_t stride_for(uint64_t count)
+{
+    for (uint64_t stride = (uint64_t)(GOLDEN_SECTION * (double)count);; stride++) {
+        uint64_t divisor = count;
+
+        for (uint64_t rest = stride, next; rest; divisor = rest, rest = next)
+            next = divisor % rest;
+        if (divisor == 1)
+            return stride;
+    }
+}
+
 void skew_init(struct skew *skew, const struct placing *placing, uint64_t count,
                uint64_t unit_bytes, uint64_t salt)
 {
     double theta = placing->skew;
 
-    *skew = (struct skew){placing, count, unit_bytes, salt};
+    *skew = (struct skew){placing, count, unit_bytes, salt, stride_for(count)};
     if (placing->spread == SPREAD_PARETO)
         skew->power = log(theta) / log(1 - theta);
     if (placing->spread != SPREAD_ZIPF)
@@ -72,9 +86,8 @@ static uint64_t zoned_block(const struct skew *skew, uint64_t *random)
 /* Popular blocks lie scattered over the file. */
 static uint64_t block_of_rank(const struct skew *skew, double rank)
 {
-    uint64_t state = random_mix((uint64_t)fmax(rank, 0)) ^ skew->salt;
-
-    return random_below(&state, skew->count);
+    return (uint64_t)(((__uint128_t)(uint64_t)fmax(rank, 0) * skew->stride + skew->salt) %
+                      skew->count);
 }
 
 uint64_t skew_draw(const struct skew *skew, uint64_t *random)

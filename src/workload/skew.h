@@ -8,7 +8,8 @@ struct skew {
     uint64_t count;
     uint64_t unit_bytes;
     uint64_t salt;
-    double zeta; /* Zipf's: the sum of the weights of all ranks */
+    uint64_t stride; /* between the blocks of neighbouring ranks */
+    double zeta;     /* Zipf's: the sum of the weights of all ranks */
     double eta;
     double power;
 };

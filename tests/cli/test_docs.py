@@ -21,6 +21,7 @@ NUMBERS = "1.02\n0.98\n1.01\n0.97\n"
 SAMPLES = {
     "txt": NUMBERS,
     "csv": "run,seconds\n1,1.02\n2,0.98\n3,1.01\n",
+    "fio": "[job]\nsize=1m\n",
     "pm": "set number 20\nset transactions 20\nrun\n",
 }
 # A command that gets as far as one of these messages lacks only the hardware.

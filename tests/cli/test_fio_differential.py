@@ -16,7 +16,7 @@ from fio_peer import (
     traced_calls,
 )
 
-pytestmark = needs_fio
+pytestmark = [needs_fio, pytest.mark.linux]
 
 JOBS_AT_ONCE = 12
 BATCHES = int(os.environ.get("JOBS", 48)) // JOBS_AT_ONCE
@@ -112,9 +112,9 @@ def test_generated_jobs_do_what_they_do_in_fio(tool, seed):
         assert summary_of(job, our_entry, requests_of(ours, number)) == summary_of(
             job, their_entry, requests_of(theirs, number)
         ), job
-        # Whether fio syncs once more after a job's last write depends on what ended the job.
+        # Whether fio syncs once more after a loop's last write depends on what ended the loop.
         syncs = [entry["sync"]["lat_ns"]["N"] for entry in (our_entry, their_entry)]
-        assert abs(syncs[0] - syncs[1]) <= ("io_size" in job), job
+        assert abs(syncs[0] - syncs[1]) <= ("io_size" in job or "loops" in job), job
 
 
 def test_the_kernel_gets_the_same_calls(tool):

@@ -98,6 +98,7 @@ static const struct field filing_fields[] = {
     FIELD(filing, requests_per_turn, &as_unsigned),
     FIELD(filing, fill, &as_flag),
     FIELD(filing, must_exist, &as_flag),
+    FIELD(filing, never_laid_out, &as_flag),
     FIELD(filing, unlink, &as_flag),
     FIELD(filing, lay_out_only, &as_flag),
 };
