@@ -4,10 +4,11 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import classics, fio_jobs, harness, pastes, reports, requests, verdicts, workloads
+from . import classics, fio_jobs, harness, pastes, reports, requests, sweep, verdicts, workloads
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
+    **sweep.BENCHMARKS,
     **fio_jobs.BENCHMARKS,
     **verdicts.BENCHMARKS,
     **pastes.BENCHMARKS,
