@@ -1,7 +1,7 @@
 """Finds the commands and the example files in a page of the manual."""
 import re
 
-OURS = re.compile(r"(?<![\w/.'-])ioverdict(?= |$)")
+OURS = re.compile(r"(?<![\w/.'-])ioverdict(?= [\w-])")
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n", re.M | re.S)
 INDENTED = re.compile(r"(?<=\n\n)(?: {4}.*\n)+")
 SPAN = re.compile(r"`([^`]+)`")
@@ -28,7 +28,7 @@ def commands_in(page):
         found[block.start()] = [line for line in lines_of(block[0]) if line[:10] != "ioverdict:"]
     for span in SPAN.finditer(prose):
         text = " ".join(span[1].replace("\\|", "|").split())
-        if OURS.search(text) and text != "ioverdict":
+        if OURS.search(text):
             found[span.start()] = [text]
     return [command for _, commands in sorted(found.items()) for command in commands]
 
