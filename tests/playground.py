@@ -38,7 +38,7 @@ STAND_INS = {
     "ioverdict": IOVERDICT,
     "ssh": "exec /ioverdict agent 60s",
     "sudo": 'exec "$@"',
-    "man": "/usr/bin/grep -q '^[.]TH '",
+    "man": "/usr/bin/grep '^[.]TH '",
     "hdparm": "cat /samples/identify",
     "some-benchmark": "cat /samples/numbers",
 }

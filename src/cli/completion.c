@@ -1,7 +1,10 @@
 #include "cli/completion.h"
 
 #include "base/list.h"
+#include "base/text.h"
+#include "cli/help.h"
 #include "engine/engine.h"
+#include "import/fio_options.h"
 #include "os/setting.h"
 #include "workload/workload.h"
 
@@ -101,6 +104,32 @@ static struct offer offer_for_operands(const struct command_type *command)
     return offer;
 }
 
+/* Options that are not in our table: those that the command's help lists, and a fio job's. */
+static GPtrArray *foreign_options(const struct command_type *command)
+{
+    GPtrArray *options = LIST_OF(g_free);
+    g_auto(GStrv) lines = help_more_lines(command);
+
+    for (char **line = lines; *line; line++) {
+        if (!g_str_has_prefix(*line, "  --"))
+            continue;
+
+        const char *name = *line + 2;
+        size_t length = strcspn(name, " [=");
+
+        g_ptr_array_add(options, g_strndup(name, length + (name[length] == '=')));
+    }
+    if (command->id != COMMAND_FIO)
+        return options;
+    FOR_EACH (const struct fio_option, option, fio_options()) {
+        g_autofree char *word = g_strconcat("--", option->name, "=", NULL);
+
+        if (option->treatment == FIO_HONOURED)
+            text_add_once(options, word);
+    }
+    return options;
+}
+
 static const char bash_opening[] =
     "# bash completion for ioverdict, from 'ioverdict --generate bash'.\n\n"
     "# $1 is the kind of thing to offer, and the rest are words. The caller sets $typed.\n"
@@ -153,7 +182,10 @@ static void add_bash_command(GString *script, const struct command_type *command
 {
     g_auto(offer_t) options = {OFFER_WORDS, g_string_new(NULL)};
     g_auto(offer_t) operands = offer_for_operands(command);
+    g_autoptr(GPtrArray) foreign = foreign_options(command);
 
+    FOR_EACH (const char, option, foreign)
+        g_string_append_printf(options.words, " %s", option);
     for (int i = 0; i < OPTION_COUNT; i++) {
         if (!(option_types[i].commands & command->id))
             continue;
@@ -234,6 +266,7 @@ static void add_zsh_option(GString *script, int option)
 static void add_zsh_command(GString *script, const struct command_type *command)
 {
     g_auto(offer_t) operands = offer_for_operands(command);
+    g_autoptr(GPtrArray) foreign = foreign_options(command);
 
     g_string_append_printf(script, "  %s)\n    _arguments -S '1:path:_files' '*", command->name);
     add_zsh_offer(script, command->operands, &operands);
@@ -241,6 +274,9 @@ static void add_zsh_command(GString *script, const struct command_type *command)
     for (int i = 0; i < OPTION_COUNT; i++)
         if (option_types[i].commands & command->id)
             add_zsh_option(script, i);
+    FOR_EACH (const char, option, foreign)
+        g_string_append_printf(script, " \\\n      '*%s%s'", option,
+                               g_str_has_suffix(option, "=") ? ":value:_files" : "");
     g_string_append(script, " ;;\n");
 }
 

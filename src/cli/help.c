@@ -51,6 +51,15 @@ char *help_summary(const struct command_type *command)
     return g_strdup_printf("%c%s.", g_ascii_toupper(command->summary[0]), command->summary + 1);
 }
 
+char **help_more_lines(const struct command_type *command)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+
+    if (command->more_help)
+        command->more_help(text);
+    return g_strsplit(g_strchomp(text->str), "\n", -1);
+}
+
 char *help_option_term(const struct option_type *type)
 {
     GString *term = g_string_new(NULL);

@@ -78,12 +78,7 @@ static void add_option(GString *page, const struct option_type *type)
 /* Turns text laid out for a terminal back into paragraphs and entries. */
 static void add_more_help(GString *page, const struct command_type *command)
 {
-    g_autoptr(GString) text = g_string_new(NULL);
-
-    if (command->more_help)
-        command->more_help(text);
-
-    g_auto(GStrv) lines = g_strsplit(g_strchomp(text->str), "\n", -1);
+    g_auto(GStrv) lines = help_more_lines(command);
 
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_regex_split_simple("^  (\\S.*?)  +", *line, 0, 0);
