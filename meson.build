@@ -32,6 +32,8 @@ if platform == 'auto'
   platform = host_machine.system() in ['linux', 'freebsd'] ? host_machine.system() : 'posix'
 endif
 
+is_static = '-static' in get_option('c_link_args')
+
 libraries = [dependency('threads'), compiler.find_library('m')]
 versions = {'glib-2.0': '2.68', 'gsl': '2.5', 'jansson': '2.12'}
 if platform == 'linux'
@@ -85,7 +87,7 @@ cli = declare_dependency(
 )
 executable('ioverdict', 'src/cli/entry.c', c_args: strict, dependencies: cli, install: true)
 
-mpi = dependency('mpi', language: 'c', required: false, include_type: 'system')
+mpi = is_static ? disabler() : dependency('mpi', language: 'c', required: false, include_type: 'system')
 if mpi.found()
   executable(
     'ioverdict-mpi',

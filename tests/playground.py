@@ -28,6 +28,7 @@ case $1 in
 run)
     if /ioverdict "$@" --size 4m --dry-run >/dev/null 2>&1; then set -- "$@" --size 4m; fi
     /ioverdict "$@" --dry-run >/dev/null && /ioverdict "$@" --time 10ms ;;
+fio) shift; /ioverdict fio --runtime=50ms "$@" ;;
 *) /ioverdict "$@" ;;
 esac
 status=$?

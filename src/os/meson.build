@@ -66,6 +66,6 @@ elif platform == 'freebsd'
   )
 endif
 
-if platform == 'linux' and '-static' in get_option('c_link_args')
+if platform == 'linux' and is_static
   cli_sources += files('linux/static.c')
 endif

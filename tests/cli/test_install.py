@@ -31,8 +31,8 @@ class User:
     def __init__(self, home):
         self.home = home
         self.environment = dict(HOME=home, PATH="/usr/bin:/bin", IOVERDICT_STATE_DIR=home / "state")
-        # The three builds have the same sources and flags, so ccache compiles each file once.
-        self.environment.update(CCACHE_NOHASHDIR="1")
+        # Without debugging data no object names its directory, so ccache compiles each file once.
+        self.environment.update(CFLAGS="-g0")
         self.identity = dict(user=NOBODY, group=NOBODY, extra_groups=[]) if AS_ROOT else {}
         self.own(home)
 
