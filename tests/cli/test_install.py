@@ -134,7 +134,9 @@ def test_a_clone_and_its_tarball_package_and_static_binary(user):
     """One test, since the builds share a compiler cache."""
     clone = user.home / "clone"
     user("git", "clone", "-q", publish(user), clone)
-    user("make", "install", "PREFIX=~/from-clone", cwd=clone)
+    extras = ["mpi"] if shutil.which("mpicc") else []
+    user("make", *extras, "install", "PREFIX=~/from-clone", cwd=clone)
+    assert (user.home / "from-clone" / "bin" / "ioverdict-mpi").exists() == bool(extras)
     user("make", "dist", "deb", cwd=clone)
     assert user("git", "status", "--porcelain", cwd=clone) == ""
     version = user(clone / "build" / "ioverdict", "--version").split()[1]
@@ -164,7 +166,6 @@ def test_install_and_uninstall_keep_to_destdir_and_prefix(tmp_path):
     shell(*make, "install")
     assert files_under(prefix) >= INSTALLED
     assert (prefix / "bin" / "ioverdict").read_bytes() == OPTIMISED.read_bytes()
-    assert (prefix / "bin" / "ioverdict-mpi").exists() == (ROOT / "build/ioverdict-mpi").exists()
     assert all(path.stat().st_mode & 0o044 == 0o044 for path in (prefix / "share").rglob("*"))
     loads = "source /usr/share/bash-completion/bash_completion; __load_completion ioverdict"
     found = shell("env", f"XDG_DATA_DIRS={prefix}/share", "bash", "-c", f"{loads}; complete -p")
