@@ -117,7 +117,8 @@ static void draw_points(GString *out, const struct chart *chart, const struct se
 
     for (guint i = 0; i < series->marks->len; i++) {
         const struct mark *mark = series_mark(series, i);
-        bool is_max = chart->x.scale == SCALE_TAIL && i + 1 == series->marks->len;
+        bool is_max = chart->x.scale == SCALE_TAIL && i + 1 == series->marks->len &&
+                      mark->y == series->summary.max;
 
         open_at(out, "p", &chart->x, mark->x);
         g_string_append_printf(out, ";bottom:%.1f%%", percent(&chart->y, mark->y));

@@ -112,6 +112,7 @@ static void add_tail(struct series *series, const struct histogram *histogram)
         for (size_t i = 0; i < G_N_ELEMENTS(in_a_decade); i++)
             add_percentile(series, histogram, in_a_decade[i] * pow(10, -decade));
     series_add(series, (struct mark){nines, slowest_ns, NAN, NAN});
+    series->summary.max = slowest_ns;
     series->note = g_strdup_printf(
         "median %s, p99 %s, max %s", format_ns(histogram_quantile(histogram, 0.5)).text,
         format_ns(histogram_quantile(histogram, 0.99)).text, format_ns(slowest_ns).text);
@@ -126,16 +127,23 @@ static unsigned kinds_in(const struct phase *phase)
     return count;
 }
 
+static struct chart *new_tail_chart(const char *title, const char *kind)
+{
+    struct chart *chart =
+        chart_new(CHART_CURVES, "%s%s%s", title, kind ? ": " : "", kind ? kind : "");
+
+    axis_set(&chart->x, "percentile", UNIT_NONE, SCALE_TAIL);
+    axis_set(&chart->y, "latency", UNIT_NS, SCALE_LOG);
+    return chart;
+}
+
 static void draw_tails(const struct report *report, const struct panel *panel)
 {
     bool mixed = kinds_in(panel->phases[0]) > 1;
 
     for (enum op_kind kind = 0; kind < OP_KIND_COUNT; kind++) {
-        struct chart *chart = chart_new(CHART_CURVES, "%s%s%s", panel->title, mixed ? ": " : "",
-                                        mixed ? op_kind_names[kind] : "");
+        struct chart *chart = new_tail_chart(panel->title, mixed ? op_kind_names[kind] : NULL);
 
-        axis_set(&chart->x, "percentile", UNIT_NONE, SCALE_TAIL);
-        axis_set(&chart->y, "latency", UNIT_NS, SCALE_LOG);
         for (guint i = 0; i < panel->count; i++)
             if (panel->phases[i]->latencies.of[kind])
                 add_tail(panel_add_series(report, panel, i, chart),
@@ -144,7 +152,34 @@ static void draw_tails(const struct report *report, const struct panel *panel)
     }
 }
 
+/* Another tool's output has a few percentiles, where a run of our own has histograms. */
+static bool draw_percentiles(const struct report *report, const struct panel *panel)
+{
+    struct chart *chart = new_tail_chart(panel->title, NULL);
+
+    for (guint i = 0; i < panel->count; i++) {
+        const struct phase *phase = panel->phases[i];
+        struct series *series = panel_add_series(report, panel, i, chart);
+
+        series_add(series,
+                   (struct mark){log10(2), phase_value(phase, METRIC_LATENCY_P50_NS), NAN, NAN});
+        series_add(series, (struct mark){2, phase_value(phase, METRIC_LATENCY_P99_NS), NAN, NAN});
+        series_add(series, (struct mark){3, phase_value(phase, METRIC_LATENCY_P999_NS), NAN, NAN});
+    }
+    return document_add_chart(report->document, chart);
+}
+
+static void draw_latencies(const struct report *report, const struct panel *panel)
+{
+    bool all_have_histograms = true;
+
+    for (guint i = 0; i < panel->count; i++)
+        all_have_histograms &= kinds_in(panel->phases[i]) > 0;
+    if (all_have_histograms || !draw_percentiles(report, panel))
+        draw_tails(report, panel);
+}
+
 void report_tails(const struct report *report)
 {
-    for_each_panel(report, draw_tails);
+    for_each_panel(report, draw_latencies);
 }

@@ -1,5 +1,6 @@
 /* A result as one long table, with a row for each value. */
 #include "base/list.h"
+#include "model/profile.h"
 #include "model/record.h"
 #include "report/sections.h"
 
@@ -140,6 +141,17 @@ static void add_raw(const struct report *report, struct block *table, const char
                   (struct point){i + 1, g_array_index(samples, double, i)});
 }
 
+static void add_profile(struct block *table, const char *setup, const struct phase *phase)
+{
+    g_autoptr(json_t) sum = profile_sum(phase_profile(phase));
+    struct row row = row_of("layer", setup, phase->name, NULL, NAN);
+
+    row.unit = UNIT_NS;
+    add_group(table, row, json_object_get(sum, "layers"));
+    row.kind = "function";
+    add_group(table, row, json_object_get(sum, "functions"));
+}
+
 static void add_run(struct block *table, const struct result *result)
 {
     g_autoptr(json_t) run = json_copy(result->run);
@@ -168,8 +180,10 @@ void report_values(const struct report *report)
     FOR_EACH (const struct finding, finding, result->findings)
         add_finding(table, finding);
     FOR_EACH (const struct setup, setup, result->setups) {
-        FOR_EACH (const struct phase, phase, setup->phases)
+        FOR_EACH (const struct phase, phase, setup->phases) {
             add_raw(report, table, setup->name, phase);
+            add_profile(table, setup->name, phase);
+        }
         add_group(table, row_of("varied", setup->name, NULL, NULL, NAN), setup->varied);
         add_group(table, row_of("fact", setup->name, NULL, NULL, NAN), setup->facts);
     }

@@ -68,7 +68,8 @@ def planted(sides, **more):
 
 
 def profile(ops, stacks):
-    return dict(profile=dict(batches=[dict(counters=dict(ops=ops, seconds=1))], stacks=stacks))
+    batch = dict(counters=dict(ops=ops, seconds=1), functions=dict(main=sum(stacks.values())))
+    return dict(profile=dict(batches=[batch], stacks=stacks))
 
 
 def pair():
@@ -130,6 +131,15 @@ def test_the_page_leads_with_the_answer_and_draws_what_was_measured(tool, tmp_pa
     tail = {tip.split(" at ")[1]: float(tip.split()[1]) for tip in tips}
     expected = {"50%": 1, "90%": 1, "95%": 10, "99.9%": 10, "99.95%": 100, "most": 100}
     assert {key: tail[key] for key in expected} == pytest.approx(expected, rel=0.01)
+
+
+def test_a_result_without_histograms_or_slices_shows_its_percentiles(tool, tmp_path, browser):
+    figures = dict(ops_per_s=50, latency_p50_ns=2e6, latency_p99_ns=7e6)
+    bare = dict(name="read", metrics={key: dict(value=value) for key, value in figures.items()})
+    convert(tool, planted(dict(a=[bare])))
+    browser.open(tmp_path / "r.html")
+    assert each(browser, "[data-v]", "e.dataset.v") == ["2.00 ms at 50%", "7.00 ms at 99%"]
+    assert "Over time" not in each(browser, "h2")
 
 
 def test_a_point_shows_its_value_under_the_pointer(tool, tmp_path, browser):
@@ -268,6 +278,7 @@ def test_a_spreadsheet_reads_the_figures_as_numbers(tool, tmp_path):
     assert dict(about, kind="sample", value=500, unit="ops/s", at=3) in rows
     ratio = dict(value=0.5, low=0.25, high=0.8, baseline="a", verdict="worse")
     assert dict(about, kind="ratio", **ratio) in rows
+    assert dict(about, kind="function", name="main", value=8e9, unit="ns") in rows
     assert dict(kind="fact", setup="b", name="disk", text="b") in rows
 
 
