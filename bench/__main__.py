@@ -4,7 +4,18 @@ import sys
 import tempfile
 from typing import Callable
 
-from . import classics, fio_jobs, harness, pastes, reports, requests, sweep, verdicts, workloads
+from . import (
+    classics,
+    driver,
+    fio_jobs,
+    harness,
+    pastes,
+    reports,
+    requests,
+    sweep,
+    verdicts,
+    workloads,
+)
 
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
@@ -14,6 +25,7 @@ BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **pastes.BENCHMARKS,
     **classics.BENCHMARKS,
     **workloads.BENCHMARKS,
+    **driver.BENCHMARKS,
     **reports.BENCHMARKS,
 }
 

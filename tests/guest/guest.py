@@ -17,6 +17,13 @@ BINARY = pathlib.Path(os.environ.get("IOVERDICT", BUILD / "ioverdict"))
 TOOLS = BUILD / "tests" / "guest"
 BOOT_SECONDS = 600  # the first boot fetches a kernel
 COMMAND_SECONDS = 120
+# For `booted`: a machine in which the `ahci` disks' controller has an IOMMU group to itself. The
+# kernel would take QEMU's disks for bridged ones, and hold their commands to 128 KiB.
+IOMMU = {
+    "modules": ["vfio-pci", "vfio_iommu_type1"],
+    "kernel": "intel_iommu=on libata.force=max_sec_lba48",
+    "qemu": ["-machine", "q35", "-device", "intel-iommu,intremap=on"],
+}
 
 
 class Guest:

@@ -11,6 +11,7 @@ endif
 
 # The calibration makes thousands of reports, and so runs without the sanitizers.
 foreach name, extra : {
+  'ahci': files('scripted.c'),
   'ata': [],
   'calibration': modelled,
   'data': [],
