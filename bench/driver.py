@@ -16,15 +16,15 @@ FIO_ENGINES = {1: ["psync", "io_uring"], 32: ["libaio", "io_uring"]}
 NO_SCHEDULER = "echo none >/sys/block/$(disk AHCI0)/queue/scheduler"
 
 
-def command_of(contender: str, depth: int) -> str:
+def command_of(contender: str, depth: int, seconds: int) -> str:
     if contender == "ours":
         return (
-            f"ioverdict run {DISK} --driver own -w randread --depth {depth} --time 1 --full-time"
-            " --json"
+            f"ioverdict run {DISK} --driver own -w randread --depth {depth} --time {seconds}"
+            " --full-time --json"
         )
     return (
         f"{pathlib.Path(FIO).name} --name=peer --filename={DISK} --readonly --rw=randread --bs=4k"
-        f" --direct=1 --norandommap --ioengine={contender} --iodepth={depth} --runtime=1"
+        f" --direct=1 --norandommap --ioengine={contender} --iodepth={depth} --runtime={seconds}"
         " --time_based --output-format=json"
     )
 
@@ -36,14 +36,15 @@ def rate_in(path: pathlib.Path) -> float:
     return float(found["setups"][0]["phases"][0]["metrics"]["ops_per_s"]["value"])
 
 
-def contest(directory: pathlib.Path, disk: str, title: str, at_least: float) -> None:
+def contest(directory: pathlib.Path, disk: str, title: str, seconds: int, at_least: float) -> None:
     runs = [(name, depth) for depth, names in FIO_ENGINES.items() for name in ["ours", *names]]
     lines = ["set -e", NO_SCHEDULER] + [
-        f"{command_of(name, depth)} >/out/{name}-{depth}-{turn}"
+        f"{command_of(name, depth, seconds)} >/out/{name}-{depth}-{turn}"
         for turn in range(ROUNDS)
         for name, depth in random.sample(runs, len(runs))
     ]
     (directory / "script").write_text("\n".join(lines))
+    # With iommu=pt the kernel's driver does not pay for the IOMMU that only ours needs.
     output_of(
         *(RIG / "boot", "-t", 900, "-d", f"ahci,{disk}", "-b", IOVERDICT, "-b", FIO),
         *("-m", "vfio-pci", "-m", "vfio_iommu_type1", "-a", "intel_iommu=on iommu=pt"),
@@ -60,7 +61,7 @@ def contest(directory: pathlib.Path, disk: str, title: str, at_least: float) -> 
 
 
 def without_delay(directory: pathlib.Path) -> None:
-    contest(directory, "null=0", "own driver, no delay", at_least=2)
+    contest(directory, "null=0", "own driver, no delay", seconds=1, at_least=2)
 
 
 def modelled(directory: pathlib.Path) -> None:
@@ -71,7 +72,7 @@ def modelled(directory: pathlib.Path) -> None:
         try:
             while not socket.exists() and disk.poll() is None:
                 time.sleep(0.01)
-            contest(directory, f"nbd={socket}", "own driver, modelled disk", at_least=1)
+            contest(directory, f"nbd={socket}", "own driver, modelled disk", seconds=3, at_least=1)
         finally:
             disk.terminate()
 

@@ -84,7 +84,7 @@ struct result *run_measure(const struct arguments *arguments, struct plan *plan,
     recover();
     if (plan_has_own_driver(plan))
         console_say("our own driver has run only on emulated controllers. It takes the whole "
-                    "controller, whose disks stop spinning each time and may change names");
+                    "controller, and each handover stops the disks that spin");
     result->partial = !run_plan(plan, &listener, result, error) || stop_requested();
     console_clear_progress();
     if (stop_requested()) {

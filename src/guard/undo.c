@@ -174,24 +174,29 @@ static bool undo_settings(const json_t *entry, const char *disk, GError **error)
 static bool undo_controller(const json_t *entry, const char *controller, GError **error)
 {
     uint64_t deadline_ns = clock_now_ns() + RETURN_NS;
-    bool probing = false;
+    json_t *devices = json_object_get(entry, "devices");
+    g_autoptr(GPtrArray) disks = g_ptr_array_new();
+    bool was_ours = false;
     bool restored = true;
     const char *berth;
     json_t *kept;
 
     if (!still_applies(entry, controller))
         return true;
-    if (!handover_give_back(controller, &probing, error))
+    json_object_foreach (devices, berth, kept)
+        if (undo_is_settings(kept))
+            g_ptr_array_add(disks, (char *)berth);
+    if (!handover_give_back(controller, disks, deadline_ns, &was_ours, error))
         return false;
     /* A disk that is gone for good fails the first try only, or it would hold up every run. */
-    json_object_foreach (json_object_get(entry, "devices"), berth, kept) {
-        GError **problem = probing ? unless_set(error) : NULL;
+    json_object_foreach (devices, berth, kept) {
+        GError **problem = was_ours ? unless_set(error) : NULL;
         g_autofree char *device =
             handover_await(controller, berth, facts_flag(kept, "read_only"), deadline_ns, problem);
 
         restored &= device && undo_settings(kept, device, problem);
     }
-    return restored || !probing;
+    return restored || !was_ours;
 }
 
 bool undo_apply(const json_t *entry, GError **error)

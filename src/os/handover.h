@@ -14,12 +14,12 @@ char *handover_controller(const char *device, GError **error);
 unsigned handover_port(const char *device);
 /* Whether the controller can queue commands to it. */
 bool handover_has_ncq(const char *device);
-/* All disks, optical drives and partitions on a controller. */
+/* All disks, optical drives and partitions on a controller, in the order of their names. */
 GPtrArray *handover_devices(const char *controller);
 
 /*
  * Where a device sits and what it is, as text that outlasts a handover, which its name may not.
- * NULL unless it is on an ATA channel. The disk's serial number cannot be read from it.
+ * The disk's serial number cannot be read from it.
  */
 char *handover_berth(const char *device);
 /* The device that is now there, or NULL. */
@@ -32,5 +32,6 @@ char *handover_await(const char *controller, const char *berth, bool read_only,
 
 /* Its disks vanish, and the kernel stops those that spin. */
 bool handover_take(const char *controller, GError **error);
-/* Harmless if the kernel has it; otherwise sets `probing`, as its disks are still to appear. */
-bool handover_give_back(const char *controller, bool *probing, GError **error);
+/* Harmless if the kernel has it. The disks at `berths` are given names in that order. */
+bool handover_give_back(const char *controller, const GPtrArray *berths, uint64_t deadline_ns,
+                        bool *was_ours, GError **error);

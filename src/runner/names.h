@@ -1,5 +1,6 @@
 /*
- * A disk that the kernel takes back may get another name, even its neighbour's. So each name in a
+ * Where a lower name has become free, a disk that the kernel takes back gets another one, which
+ * may have been its neighbour's. So each name in a
  * plan is tied at the start to a controller, a port and an identity.
  */
 #pragma once

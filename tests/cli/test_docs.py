@@ -26,7 +26,7 @@ SAMPLES = {
 }
 # A command that gets as far as one of these messages lacks only the hardware.
 LACKS = {
-    r"it takes an ATA disk|is not a disk on an ATA channel": "needs an ATA disk",
+    r"it takes an ATA disk|is not a disk on an ATA channel|is not a SATA disk": "needs an ATA disk",
     r"loop\d+ has no (write-cache|queue-depth)": "needs a drive's own settings",
 }
 

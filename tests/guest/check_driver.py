@@ -6,7 +6,6 @@ from guest import IOMMU, TOOLS, booted, modelled_disk
 ENGINES = ["ata-pio", "ata-multi", "ata-dma", "ata-ncq"]
 LIMIT_28 = 1 << 28
 BAD = 1003
-# Names change with each handover, so each is looked up as it is needed.
 FAULTY, MODELLED, LARGE, PARTED = (f"/dev/$(disk AHCI{port})" for port in range(4))
 BOUND = "basename $(readlink /sys/bus/pci/devices/0000:00:01.0/driver)"
 
@@ -19,6 +18,15 @@ def guest():
         **{**IOMMU, "modules": [*IOMMU["modules"], "ext4", "crc32c_generic"]},
     ) as machine:
         yield machine
+
+
+def name_in_order(guest, *disks):
+    guest(
+        "set -e; cd /sys/bus/scsi/drivers/sd; for unit in *:*; do echo $unit >unbind; done\n"
+        f"for name in {' '.join(disks)}; do\n"
+        "  echo $(cd ../../devices; grep -l $name */vpd_pg80 | cut -d/ -f1) >bind\n"
+        "done"
+    )
 
 
 def drive(guest, device, steps):
@@ -93,9 +101,11 @@ def test_a_queue_reaches_a_modelled_disk(guest):
 
 
 def test_the_comparison_follows_a_partition_and_says_what_the_kernel_costs(guest):
-    """The neighbours would show it if a write had gone by a stale name."""
-    disk = guest.name("AHCI3")
-    part = guest.partition(disk, 2048, 2048)
+    """sda is free, so sdb becomes sda, and its neighbour with the same partition becomes sdb."""
+    name_in_order(guest, "IDE0", "AHCI3", "AHCI2", "AHCI1", "AHCI0")
+    guest("basename $(readlink /sys/block/sda/device) >/sys/bus/scsi/drivers/sd/unbind")
+    part = guest.partition("sdb", 2048, 2048)
+    guest.partition("sdc", 2048, 2048)
     outside = [(FAULTY, 2048, 2048), (LARGE, 2048, 2048), (PARTED, 0, 2048), (PARTED, 4096, 2048)]
     sums = "; ".join(f"{kernel_read(*span)} | md5sum" for span in outside)
     before = guest(sums)
@@ -103,7 +113,8 @@ def test_the_comparison_follows_a_partition_and_says_what_the_kernel_costs(guest
         f"ioverdict run {part} -w randwrite --verify --destroy-data {part} --vary driver=own,kernel"
         " --sustained --time 0.2 -o /tmp/result.json"
     )
-    assert guest(sums) == before
+    assert guest(sums) == before and guest.name("AHCI2") == "sdb"
+    guest("dd if=/dev/zero of=/dev/sdb count=1 conv=fsync; blockdev --rereadpt /dev/sdb")
     assert guest.bytes(kernel_read(PARTED, 2048, 2048)).count(0) < MIB / 2
     last = " ".join(report.split("\n\n")[-1].split())
     assert "the kernel's block layer and driver cost" in last
@@ -115,8 +126,7 @@ def test_the_comparison_follows_a_partition_and_says_what_the_kernel_costs(guest
     )
     assert not [name for name in own["metrics"] if "cpu" in name]
     assert not finding_ids(result) & {"cached", "unflushed", "device-errors"}
-    renamed = f"/dev/{disk} is now" in " ".join(result["remarks"])
-    assert renamed == (guest.name("AHCI3") != disk)
+    assert "/dev/sdb is now /dev/sda" in " ".join(result["remarks"])
 
 
 def test_features_are_switched_and_put_back(guest):
@@ -138,7 +148,9 @@ def test_features_are_switched_and_put_back(guest):
 
 
 def test_the_kernel_has_all_disks_as_they_were_after_a_kill(guest):
-    large, neighbour = "/sys/block/$(disk AHCI2)", "/sys/block/$(disk AHCI1)"
+    order = ["AHCI3", "AHCI1", "IDE0", "AHCI2", "AHCI0"]
+    name_in_order(guest, *order)
+    large, neighbour = "/sys/block/sdd", "/sys/block/sdb"
     state = (
         f"cat {neighbour}/ro {neighbour}/queue/read_ahead_kb {large}/device/scsi_disk/*/cache_type"
     )
@@ -152,6 +164,8 @@ def test_the_kernel_has_all_disks_as_they_were_after_a_kill(guest):
     guest("dmesg -c >/tmp/log; kill -9 $(cat /tmp/pid)")
     guest.await_true("! ls /var/lib/ioverdict/*.json")
     assert guest(BOUND) == "ahci"
+    assert guest("; ".join(f"disk {disk}" for disk in order)).split() == [f"sd{x}" for x in "abcde"]
+    assert guest("cat /sys/bus/scsi/drivers_autoprobe") == "1"
     assert "Write cache: disabled" in guest("dmesg")
     assert guest(state).splitlines() == ["1", "48", "write back"]
     assert int(guest("cat /sys/block/$(disk AHCI0)/stat").split()[15]) > 0, "no flush"
@@ -163,7 +177,7 @@ def test_what_is_refused_leaves_the_kernel_alone(guest):
 
     guest("dmesg -c >/tmp/log")
     assert guest.facts(LARGE)["own_driver.qualifies"]
-    assert "shares its IOMMU group with 0000:00:1f.0" in refusal("/dev/$IDE0")
+    assert "shares its IOMMU group with 0000:00:1f.0" in refusal("/dev/$(disk IDE0)")
     assert "--destroy-data" in refusal(LARGE, "-w write")
     assert "its best is UDMA5" in refusal(LARGE, "--vary mode=UDMA6")
     guest(f"modprobe -a crc32c_generic ext4; mke2fs -q {PARTED} -F 1m; mount -t ext4 {PARTED} /mnt")

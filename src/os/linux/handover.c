@@ -18,6 +18,7 @@
 #define KERNEL_DRIVER "ahci"
 #define OUR_DRIVER "vfio-pci"
 #define DRIVERS "/sys/bus/pci/drivers/"
+#define SCSI_BUS "/sys/bus/scsi"
 #define PCI_BRIDGE_CLASS "0x0604"
 #define CAPABILITY_NCQ (1UL << 30)
 #define POLL_NS (10 * MILLISECOND)
@@ -102,31 +103,54 @@ bool handover_has_ncq(const char *device)
     return text && strtoul(text, NULL, 16) & CAPABILITY_NCQ;
 }
 
-GPtrArray *handover_devices(const char *controller)
+static GPtrArray *list_on(const char *controller, const char *directory, const char *name)
 {
-    GPtrArray *devices = sysfs_list("/sys/class", "block");
+    GPtrArray *found = sysfs_list(directory, name);
     g_autofree char *prefix = g_strconcat(controller, "/", NULL);
 
-    for (guint i = devices->len; i-- > 0;)
-        if (!g_str_has_prefix(devices->pdata[i], prefix))
-            g_ptr_array_remove_index(devices, i);
+    for (guint i = found->len; i-- > 0;)
+        if (!g_str_has_prefix(found->pdata[i], prefix))
+            g_ptr_array_remove_index(found, i);
+    return found;
+}
+
+/* sdz comes before sdaa. */
+static int by_name(const void *a, const void *b)
+{
+    const char *left = block_name(*(char *const *)a);
+    const char *right = block_name(*(char *const *)b);
+    int longer = (int)strlen(left) - (int)strlen(right);
+
+    return longer ? longer : strcmp(left, right);
+}
+
+GPtrArray *handover_devices(const char *controller)
+{
+    GPtrArray *devices = list_on(controller, "/sys/class", "block");
+
+    g_ptr_array_sort(devices, by_name);
     return devices;
+}
+
+/* A unit is the SCSI device that a disk's name is given to. */
+static char *berth_of_unit(const char *unit)
+{
+    g_autofree char *name = sysfs_text(unit, "wwid");
+    g_autofree char *digest =
+        g_compute_checksum_for_string(G_CHECKSUM_SHA256, name ? name : "", -1);
+
+    return g_strdup_printf("port %u, disk %.16s", handover_port(unit), digest);
 }
 
 char *handover_berth(const char *device)
 {
-    g_autofree char *disk = block_whole_disk(device);
-    g_autofree char *name = sysfs_text(disk, "device/wwid");
-    g_autofree char *digest =
-        g_compute_checksum_for_string(G_CHECKSUM_SHA256, name ? name : "", -1);
-    double port = libata_channel_number(disk) - 1;
+    g_autofree char *unit = sysfs_above(device, "scsi_level");
+    g_autofree char *berth = unit ? berth_of_unit(unit) : NULL;
 
-    if (!is_known(port))
-        return NULL;
-    if (text_equal(disk, device))
-        return g_strdup_printf("port %.0f, disk %.16s", port, digest);
-    return g_strdup_printf("port %.0f, disk %.16s, %.0f sectors from %.0f", port, digest,
-                           sysfs_number(device, "size"), sysfs_number(device, "start"));
+    if (!berth || !sysfs_has(device, "partition"))
+        return g_steal_pointer(&berth);
+    return g_strdup_printf("%s, %.0f sectors from %.0f", berth, sysfs_number(device, "size"),
+                           sysfs_number(device, "start"));
 }
 
 char *handover_find(const char *controller, const char *berth)
@@ -226,9 +250,45 @@ static bool await_release(const char *controller, GError **error)
     return true;
 }
 
-bool handover_give_back(const char *controller, bool *probing, GError **error)
+static bool name_disk(const char *controller, const char *berth)
 {
-    *probing = !is_bound_to(controller, KERNEL_DRIVER);
-    return (!*probing || await_release(controller, error)) &&
-           rebind(controller, KERNEL_DRIVER, "\n", error);
+    g_autoptr(GPtrArray) units = list_on(controller, SCSI_BUS, "devices");
+
+    FOR_EACH (const char, unit, units) {
+        g_autofree char *own = sysfs_has(unit, "scsi_level") ? berth_of_unit(unit) : NULL;
+
+        if (text_equal(own, berth))
+            return sysfs_store(SCSI_BUS, "drivers_probe", block_name(unit)) == 0;
+    }
+    return false;
+}
+
+/* And those, anywhere, that turned up in the meantime. */
+static void resume_naming(void)
+{
+    sysfs_store(SCSI_BUS, "drivers_autoprobe", "1");
+
+    g_autoptr(GPtrArray) units = sysfs_list(SCSI_BUS, "devices");
+
+    FOR_EACH (const char, unit, units)
+        if (sysfs_has(unit, "scsi_level") && !sysfs_has(unit, "driver"))
+            sysfs_store(SCSI_BUS, "drivers_probe", block_name(unit));
+}
+
+/* Each disk gets the first free name, and left alone they would race for it. */
+bool handover_give_back(const char *controller, const GPtrArray *berths, uint64_t deadline_ns,
+                        bool *was_ours, GError **error)
+{
+    *was_ours = !is_bound_to(controller, KERNEL_DRIVER);
+    if (*was_ours && !await_release(controller, error))
+        return false;
+    sysfs_store(SCSI_BUS, "drivers_autoprobe", "0");
+
+    bool bound = rebind(controller, KERNEL_DRIVER, "\n", error);
+
+    FOR_EACH (const char, berth, berths)
+        while (bound && !name_disk(controller, berth) && clock_now_ns() < deadline_ns)
+            clock_sleep_ns(POLL_NS);
+    resume_naming();
+    return bound;
 }

@@ -60,7 +60,8 @@ bool handover_take(const char *controller, GError **error)
     return refuse_handover(error);
 }
 
-bool handover_give_back(const char *controller, bool *probing, GError **error)
+bool handover_give_back(const char *controller, const GPtrArray *berths, uint64_t deadline_ns,
+                        bool *was_ours, GError **error)
 {
     return refuse_handover(error);
 }
