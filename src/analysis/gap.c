@@ -189,9 +189,9 @@ static void append_param(GString *command, const struct phase *phase, const char
 /* A command line is only ever shown, never run. `varied` may be NULL; its keys are left out. */
 static void append_load(GString *command, const struct phase *phase, GPtrArray *varied)
 {
-    static const char *const usual[][2] = {{"command", NULL},   {"bs", NULL},
-                                           {"depth", "1"},      {"jobs", "1"},
-                                           {"cache", "direct"}, {"engine", "psync"}};
+    static const char *const usual[][2] = {
+        {"command", NULL},   {"bs", NULL},        {"depth", "1"},  {"jobs", "1"},
+        {"cache", "direct"}, {"engine", "psync"}, {"driver", NULL}};
 
     if (!facts_text(phase->params, "command") && (phase->workload || !phase_is_pasted(phase)))
         append_word(command, "-w ", phase->workload ? phase->workload : phase->name);
@@ -251,7 +251,7 @@ void suggest_comparison(const struct gap *gap, struct finding *finding, bool sam
         g_autofree char *values = g_strdup_printf("%s=%s,%s", key, fast, slow);
 
         if (same_load || !json_object_get(gap->slow.phase->params, key) ||
-            text_equal(key, "engine"))
+            text_equal(key, "engine") || text_equal(key, "driver"))
             append_word(command, "--vary ", values);
     }
     end_command(command, more, finding);

@@ -16,6 +16,7 @@ struct ata_disk {
     bool writable;
     uint32_t most_sectors; /* in one command */
     bool short_pio;        /* the controller moves only one block in a PIO command */
+    bool writes_through;   /* under our own driver, which then sends no flush, like the kernel */
     struct block_tally tally;
     struct block_stack *stack; /* reports the tally */
     char *failure;             /* the first, in words */

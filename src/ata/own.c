@@ -163,6 +163,10 @@ bool own_disk_configure(struct own_disk *own, const struct own_wishes *wishes, G
     if (!ahci_set_interrupts(own->port, wishes->interrupts, error) ||
         !set_features(own, wishes, error) || !identify_again(disk, error))
         return false;
+
+    g_autoptr(json_t) now = facts_of(disk);
+
+    disk->writes_through = json_is_false(json_object_get(now, "ata.write_cache"));
     disk->identity = own_identity(disk->identity, wishes, slots > 0);
     disk->tally.polled = !wishes->interrupts;
     own->tags =

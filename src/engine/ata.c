@@ -63,6 +63,10 @@ static bool send_next(struct ata_engine *engine, struct errand *errand)
     struct ata_task *task = &errand->task;
     int problem = 0;
 
+    if (request->op == OP_SYNC && disk->writes_through) {
+        request->result = 0;
+        return false;
+    }
     if (request->op == OP_SYNC)
         task->command = ata_flush(&disk->identity);
     else if (request->op == OP_READ || request->op == OP_WRITE)

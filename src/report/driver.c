@@ -29,6 +29,8 @@ static void append_cost(GString *text, const json_t *cost, const char *unit)
     if (low_ns > 0)
         g_string_append_printf(text, " (95%%: %s to %s)", format_ns(low_ns).text,
                                format_ns(high_ns).text);
+    else if (!is_known(low_ns))
+        g_string_append(text, " (without an interval)");
 }
 
 static void add_side(const struct report *report, const char *who, double ns,

@@ -219,6 +219,7 @@ static void serve(struct scripted *self, unsigned slot)
     enum fault fault = self->sector - order.sector < order.sectors ? self->fault : FAULT_NONE;
 
     if (fault == FAULT_SILENT || fault == FAULT_SILENT_AND_RUNNING) {
+        self->ignored |= 1U << slot;
         self->stuck = fault == FAULT_SILENT_AND_RUNNING;
     } else if (fault == FAULT_GARBLED || fault == FAULT_SWAPPED) {
         self->halted = true;
@@ -237,10 +238,11 @@ static void serve(struct scripted *self, unsigned slot)
 static void tick(struct scripted *self)
 {
     unsigned slot = (unsigned)g_test_rand_int_range(0, 32);
+    uint32_t open = self->taken & ~self->ignored;
 
-    if (!self->taken || self->halted)
+    if (!open || self->halted)
         return;
-    while (!(self->taken >> slot & 1))
+    while (!(open >> slot & 1))
         slot = (slot + 1) % 32;
     serve(self, slot);
 }
@@ -262,6 +264,7 @@ static void issue(struct scripted *self, uint32_t slots)
             g_assert_true(!self->taken && !self->port[SACT]);
         self->port[CI] |= order.queued ? 0 : 1U << slot;
         self->taken |= 1U << slot;
+        self->ignored &= ~(1U << slot);
         self->commands[order.frame[2]]++;
     }
     self->most_at_once = MAX(self->most_at_once, (unsigned)__builtin_popcount(self->taken));

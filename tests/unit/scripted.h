@@ -61,6 +61,7 @@ struct scripted {
     uint32_t control;
     uint32_t port[32];
     uint32_t taken; /* slots whose commands the disk has */
+    uint32_t ignored;
     uint64_t reset_since_ns;
     bool halted;
     bool stuck;

@@ -235,6 +235,7 @@ static void test_a_wait_ends_on_time(void)
         g_assert_cmpuint(*ahci_in_flight(rig->port), ==, 1);
         g_assert_null(ata_ahci.reap(rig->queue, MILLISECOND));
         g_assert_cmpfloat_with_epsilon((double)(rig->controller->now_ns - start_ns), 1.01e6, 1.1e4);
+        rig->controller->ignored = 0;
         rig->controller->fault = FAULT_NONE;
         rig_free(rig);
     }
