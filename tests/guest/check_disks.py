@@ -109,7 +109,9 @@ def test_info_and_run_know_each_kind_of_disk(guest, disk, expected):
     assert facts["device.size_bytes"] == 256 * MIB
     assert disk not in text, "the rig gives each disk its name as a serial number"
     result = guest.json(f"run /dev/${disk} -w read --time 0.05")
-    assert result["setups"][0]["facts"] == facts
+    assert result["setups"][0]["facts"] == {
+        key: value for key, value in facts.items() if not key.startswith("own_driver.")
+    }
     totals = result["setups"][0]["phases"][0]["totals"]
     assert totals["device_bytes_read"] == totals["bytes"] > 0
 

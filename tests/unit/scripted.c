@@ -102,7 +102,7 @@ static struct order order_in(const struct scripted *self, unsigned slot)
     uint8_t *header = reach(self, self->port[CLB] + 32 * slot, 32);
     const uint8_t *frame = reach(self, number_at(header + 8, 8), 20);
     bool queued = frame[2] == 0x60 || frame[2] == 0x61;
-    bool transfers = queued || memchr("\x24\x34\x29\x39\x25\x35", frame[2], 6);
+    bool transfers = queued || memchr((uint8_t[]){0x24, 0x34, 0x29, 0x39, 0x25, 0x35}, frame[2], 6);
     uint32_t count = queued ? frame[3] | frame[11] << 8 : frame[12] | frame[13] << 8;
 
     g_assert_cmpuint(header[0] & 31, ==, 5);
