@@ -2,7 +2,7 @@
 import os
 
 import pytest
-from conftest import MIB, shell
+from conftest import MIB, POSIX, shell
 from fio_peer import our_json
 
 WRITE = ["--name=job", "--rw=write", "--size=64k"]
@@ -47,8 +47,8 @@ def test_its_own_files_may_be_written_again_until_they_change(tool):
         file.write(b"mine now")
     assert "--destroy-data" in tool.refuses("fio", *WRITE, "--unlink=1")
     assert data.read_bytes().startswith(b"mine now")
-    tool("fio", *WRITE, "--unlink=1", "--destroy-data", data)
-    assert not data.read_bytes().startswith(b"mine now")
+    tool("fio", *WRITE, "--unlink=1", "--destroy-data", data, status=2 if POSIX else 0)
+    assert data.read_bytes().startswith(b"mine now") == POSIX
 
 
 def test_a_job_named_like_a_device_needs_destroy_data(tool, disks):

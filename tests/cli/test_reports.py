@@ -186,7 +186,7 @@ def test_text_has_the_contrast_that_wcag_asks(tool, tmp_path, browser, scheme, m
     [
         (["run", "-w", "read,randrw", *SMALL], {"latency", "time per op"}),
         (["run", "-w", "randread", "--vary", "bs=4k,16k,64k", *SMALL], {"bs", "change"}),
-        (["run", ".", ".", "-w", "zones,overhead,seek", *SMALL], {"offset"}),
+        (["run", ".", ".", "-w", "zones,overhead,seek", "--bs", "64k", *SMALL], {"offset"}),
         (["run", "-w", "write", "--sustained", *SMALL], {"latency"}),
         (["run", "-w", "bonnie", "--size", "1m", "--runs", "2"], {"real time"}),
         (["run", "-w", "postmark", "--runs", "3"], {"repeat", "percentile"}),

@@ -36,11 +36,11 @@ def test_the_paths_in_a_job_are_never_touched(tool):
 
 
 def test_a_job_that_writes_needs_destroy_data_for_a_file(tool):
-    (tool.directory / "image").write_bytes(b"x" * MIB)
+    (tool.directory / "image").write_bytes(bytes(MIB))
     job = job_file(tool, "[job]\nrw=write\nsize=64k\n")
     assert "--destroy-data" in tool.refuses("run", "image", *job)
     tool("run", "image", *job, "--runs", "1", "--destroy-data", "image")
-    assert (tool.directory / "image").read_bytes().index(b"x" * 4096) in range(65530, 65537)
+    assert (tool.directory / "image").read_bytes().index(bytes(4096)) in range(65530, 65537)
 
 
 def test_options_override_the_job(tool):
