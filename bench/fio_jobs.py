@@ -8,6 +8,9 @@ from typing import Sequence
 from .classics import BLKIO, throttled_disk
 from .harness import FIO, IOVERDICT, SECONDS, Contender, Figures, alternate, output_of, row
 
+# The throttle lets requests through every 100 ms, and bursts at the start.
+LONG_ENOUGH = "--ramp_time=1 --runtime=6"
+
 
 def job(command: Sequence[object], path: pathlib.Path, options: str) -> Contender:
     def run() -> Figures:
@@ -97,7 +100,7 @@ def agreement(directory: pathlib.Path) -> None:
             ("1 MiB writes, q1", "--rw=write --bs=1m"),
             ("4 KiB reads, q1", "--rw=randread"),
         ):
-            medians = both(point, f"{options} --direct=1 --size=32m", start)
+            medians = both(point, f"{options} {LONG_ENOUGH} --direct=1 --size=32m", start)
             for figure, unit in ("rate", "ops/s"), ("median", "median ns"):
                 row(
                     f"throttled job: {title}, {unit}",

@@ -193,6 +193,13 @@ static void append_load(GString *command, const struct phase *phase, GPtrArray *
         {"command", NULL},   {"bs", NULL},        {"depth", "1"},  {"jobs", "1"},
         {"cache", "direct"}, {"engine", "psync"}, {"driver", NULL}};
 
+    if (text_equal(phase->workload, "fio")) {
+        const char *path = facts_text(phase->params, "job_file");
+
+        if (!(varied && g_ptr_array_find_with_equal_func(varied, "fio", g_str_equal, NULL)))
+            append_word(command, "--fio ", path ? path : "JOBFILE");
+        return;
+    }
     if (!facts_text(phase->params, "command") && (phase->workload || !phase_is_pasted(phase)))
         append_word(command, "-w ", phase->workload ? phase->workload : phase->name);
     for (size_t i = 0; i < G_N_ELEMENTS(usual); i++)

@@ -151,6 +151,7 @@ static bool not_like_for_like(const struct subject *subject, struct finding *fin
     json_t *value;
 
     json_object_update(all, ours);
+    json_object_del(all, "job_file");
     if (!text_equal(subject->phase->name, subject->baseline_phase->name))
         finding_add_evidence(finding, "%s against %s", subject->phase->name,
                              subject->baseline_phase->name);

@@ -112,13 +112,23 @@ static void share_rate(struct phase_plan *phase, const struct wishes *wishes)
     phase->primary = METRIC_LATENCY_MEAN_NS;
 }
 
-/* Returns whether any job writes data that it can read back. */
-static bool verify_writes(struct phase_plan *phase)
+/* Scratch files that no job writes still hold the data that they were laid out with. */
+static bool can_check_reads(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        FOR_EACH (const struct stream_plan, stream, phase->streams)
+            if (stream_writes(stream))
+                return false;
+    return g_file_test(setup->target, G_FILE_TEST_IS_DIR);
+}
+
+/* Returns whether any job has data to check. */
+static bool add_checks(struct phase_plan *phase, bool of_reads)
 {
     bool any = false;
 
     FOR_EACH (struct stream_plan, stream, phase->streams) {
-        if (stream_writes(stream) && !stream->trims) {
+        if (of_reads || (stream_writes(stream) && !stream->trims)) {
             stream->payload = (struct payload){CONTENT_FRESH, .checking = CHECK_NOW};
             json_object_del(phase->config, "buffers");
             phase->whole = any = true;
@@ -137,13 +147,13 @@ static bool adapt_phases(const struct arguments *arguments, const struct wishes 
             continue;
         if (argument(arguments, OPTION_RATE))
             share_rate(phase, wishes);
-        verifies |= argument(arguments, OPTION_VERIFY) && verify_writes(phase);
+        verifies |= argument(arguments, OPTION_VERIFY) && add_checks(phase, can_check_reads(setup));
         phase->whole |= argument(arguments, OPTION_RUNS) || argument(arguments, OPTION_WARMUP);
         phase->warmups = wishes->warmups;
     }
     return verifies || !argument(arguments, OPTION_VERIFY) ||
-           refuse(error, "--verify checks what a job writes, and no job in %s writes",
-                  argument(arguments, OPTION_FIO));
+           refuse(error, "--verify checks only data of our own, and %s writes none to %s",
+                  argument(arguments, OPTION_FIO), setup->target);
 }
 
 /* An option that changes nothing would leave the user believing that it did. */
@@ -207,11 +217,15 @@ bool fio_plan_phases(const struct arguments *arguments, json_t *values, const st
 
 static bool is_checked_later(const struct setup_plan *setup)
 {
+    bool checks = false;
+    bool writes = false;
+
     FOR_EACH (const struct phase_plan, phase, setup->phases)
-        FOR_EACH (const struct stream_plan, stream, phase->streams)
-            if (stream->payload.checking && !stream_writes(stream))
-                return true;
-    return false;
+        FOR_EACH (const struct stream_plan, stream, phase->streams) {
+            checks |= stream->payload.checking && !stream_writes(stream);
+            writes |= stream_writes(stream);
+        }
+    return checks && writes;
 }
 
 /* A job that must write all of its file for a later one to check cannot be cut short. */

@@ -12,13 +12,13 @@
 
 /* Where an option has choices, their order is that of the enum that they stand for. */
 static const struct fio_option honoured[] = {
-    {"name", NULL, READ(text, name), "The job's name in the output"},
+    {"name", NULL, READ(name, name), "The job's name in the output"},
     {"description", NULL, READ(text, description), "Shown in the output"},
     {"kb_base", NULL, READ(either, decimal_units), "What `k` means", "1024 1000"},
 
     {"filename", NULL, READ(filename, files), "Files or devices, parted by colons"},
     {"directory", NULL, READ(text, directory), "Where the files are; clones take several in turn"},
-    {"filename_format", NULL, READ(text, filename_format),
+    {"filename_format", NULL, READ(name, filename_format),
      "With `$jobname`, `$jobnum` and `$filenum`"},
     {"nrfiles", "nr_files", READ(number, nrfiles), "Files for each clone", .least = 1, COUNT},
     {"size", NULL, READ(amount, size), "Over all of the job's files; bytes or a percentage"},

@@ -6,6 +6,7 @@
 
 #define MOST_CLONES 4096
 #define MOST_FILES 1000000
+#define MOST_NAME_BYTES (256 * MIB)
 #define LONGEST_NAME 200
 #define SAMPLE_NS (500 * MILLISECOND)
 
@@ -22,6 +23,7 @@ static bool check_jobs(struct fio_script *script, GError **error)
 {
     double clones = 0;
     double files = 0;
+    double name_bytes = 0;
 
     FOR_EACH (const struct fio_job, job, script->jobs) {
         clones += (double)job->settings.numjobs;
@@ -34,6 +36,10 @@ static bool check_jobs(struct fio_script *script, GError **error)
                           "%s: with numjobs and nrfiles that makes %.0f files, and the "
                           "limit is %d",
                           job->place, files, MOST_FILES);
+        name_bytes += (double)job->settings.numjobs * fio_name_bytes(job);
+        if (name_bytes > MOST_NAME_BYTES)
+            return refuse(error, "%s: the names of the files take more than the limit of %s",
+                          job->place, format_size(MOST_NAME_BYTES).text);
         if (!fio_check_job(script, job, error))
             return false;
     }
@@ -172,6 +178,8 @@ static void add_phase(struct planner *planner, guint first, guint end)
 
     for (guint i = first; i < end; i++)
         add_clones(planner, jobs->pdata[i], end - first > 1, phase, part_names);
+    if (planner->script->sources->len)
+        facts_set_text(phase->config, "job_file", planner->script->sources->pdata[0]);
     phase->primary = primary_of(phase);
     sum_up_load(phase);
     choose_timing(phase, planner->setup->files_as_named);

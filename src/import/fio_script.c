@@ -76,6 +76,9 @@ bool fio_begin_section(struct fio_parse *parse, const char *name, const char *pl
     parse->inherits_files = false;
     if (fio_is_global(name))
         return true;
+    if (strlen(name) > FIO_LONGEST_NAME)
+        return refuse(error, "%.100s: the limit for a job's name is %d bytes", place,
+                      FIO_LONGEST_NAME);
     if (script->jobs->len == MOST_JOBS)
         return refuse(error, "%s: the limit is %d jobs", place, MOST_JOBS);
     parse->job = g_new(struct fio_job, 1);
@@ -140,7 +143,7 @@ static bool take_value(const struct fio_reading *reading, const char *value, GEr
     }
     if (!*value && !may_be_empty)
         return refuse(error, "it needs a value");
-    if (strstr(value, "{{") && option->read != fio_read_text)
+    if (strstr(value, "{{") && !text_equal(option->name, "description"))
         return refuse(error, "this is a template whose {{ }} has not been filled in");
     return option->read(reading, value, (char *)reading->settings + option->offset, error);
 }

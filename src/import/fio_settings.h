@@ -25,7 +25,8 @@ enum fio_mixing {
 };
 
 enum {
-    FIO_MOST_PERCENTILES = 20
+    FIO_MOST_PERCENTILES = 20,
+    FIO_LONGEST_NAME = 512, /* of a job, or of the pattern for its files or logs */
 };
 
 struct fio_range {

@@ -131,6 +131,25 @@ char *fio_format_name(const char *format, const char *job_name, unsigned nth, ui
     return g_string_free(name, false);
 }
 
+static double length_of(const char *text)
+{
+    return text ? (double)strlen(text) : 0;
+}
+
+double fio_name_bytes(const struct fio_job *job)
+{
+    const struct fio_settings *settings = &job->settings;
+    g_autofree char *name = fio_format_name(settings->filename_format, job->section,
+                                            (unsigned)settings->numjobs, settings->nrfiles);
+    double bytes = 0;
+
+    if (!settings->files)
+        return (double)settings->nrfiles * (length_of(name) + length_of(settings->directory));
+    for (const struct fio_file *file = settings->files; file; file = file->earlier)
+        bytes += length_of(file->path) + length_of(file->directory);
+    return bytes;
+}
+
 /* Clones take the directories in turn. */
 static char *path_in(const char *directories, unsigned nth, const char *name)
 {

@@ -10,5 +10,7 @@ struct stream_plan *fio_stream_for(const struct fio_job *job, const struct fio_w
                                    unsigned number, unsigned nth);
 /* How many files each clone of it names. */
 uint64_t fio_file_count(const struct fio_job *job);
+/* What their names take, at most. */
+double fio_name_bytes(const struct fio_job *job);
 /* With $jobname, $jobnum and $filenum filled in. */
 char *fio_format_name(const char *format, const char *job_name, unsigned nth, uint64_t file);

@@ -189,10 +189,17 @@ bool fio_read_text(const struct fio_reading *reading, const char *text, void *fi
     return true;
 }
 
+bool fio_read_name(const struct fio_reading *reading, const char *text, void *field, GError **error)
+{
+    return strlen(text) <= FIO_LONGEST_NAME
+               ? fio_read_text(reading, text, field, error)
+               : refuse(error, "the limit is %d bytes", FIO_LONGEST_NAME);
+}
+
 bool fio_read_log_name(const struct fio_reading *reading, const char *text, void *field,
                        GError **error)
 {
-    return fio_read_text(reading, text, field, error);
+    return fio_read_name(reading, text, field, error);
 }
 
 static bool read_real(const char *text, double least, double most, double *number, GError **error)

@@ -26,7 +26,7 @@ fio_reader fio_read_choice;
 /* Into a bool, which the first of the option's choices makes false. */
 fio_reader fio_read_either;
 /* Into a const char *. That of a log may be empty. */
-fio_reader fio_read_text, fio_read_log_name;
+fio_reader fio_read_text, fio_read_name, fio_read_log_name;
 fio_reader fio_read_amount, fio_read_range, fio_read_delay;
 /* Into an array with one member for each direction. */
 fio_reader fio_read_numbers, fio_read_ranges, fio_read_splits;

@@ -36,7 +36,7 @@ void skew_init(struct skew *skew, const struct placing *placing, uint64_t count,
 {
     double theta = placing->skew;
 
-    *skew = (struct skew){placing, count, unit_bytes, salt, stride_for(count)};
+    *skew = (struct skew){placing, count, unit_bytes, salt % count, stride_for(count)};
     if (placing->spread == SPREAD_PARETO)
         skew->power = log(theta) / log(1 - theta);
     if (placing->spread != SPREAD_ZIPF)
@@ -86,8 +86,12 @@ static uint64_t zoned_block(const struct skew *skew, uint64_t *random)
 /* Popular blocks lie scattered over the file. */
 static uint64_t block_of_rank(const struct skew *skew, double rank)
 {
-    return (uint64_t)(((__uint128_t)(uint64_t)fmax(rank, 0) * skew->stride + skew->salt) %
-                      skew->count);
+    uint64_t whole = MIN((uint64_t)fmax(rank, 0), skew->count - 1);
+
+    /* Dividing 128 bits is slow, and seldom needed. */
+    if (skew->count <= UINT32_MAX)
+        return (whole * skew->stride + skew->salt) % skew->count;
+    return (uint64_t)(((__uint128_t)whole * skew->stride + skew->salt) % skew->count);
 }
 
 uint64_t skew_draw(const struct skew *skew, uint64_t *random)

@@ -78,9 +78,15 @@ def test_verify_reads_back_what_the_job_writes(tool):
     assert totals["bytes_read"] == totals["bytes_written"] == 256 << 10
 
 
+def test_verify_checks_the_scratch_files_of_a_job_that_only_reads(tool):
+    job = job_file(tool, "[job]\nrw=randread\nsize=256k\n")
+    phase = phase_of(tool.json("run", *job, "--verify", "--runs", "1"), "job")
+    assert phase["params"]["verify"] and phase["totals"]["bytes_read"] == 256 << 10
+
+
 def test_what_has_no_meaning_is_refused(tool):
     job = job_file(tool, TIMED)
-    assert "no job in job.fio writes" in tool.refuses("run", *job, "--verify")
+    assert "only data of our own" in tool.refuses("run", "job.fio", *job, "--verify")
     assert "no meaning" in tool.refuses("run", *job, "--read-percent", "70")
     assert "no meaning" in tool.refuses("run", *job, "--cache", "warm")
     assert "'nonsense' is no option" in tool.refuses("run", *job, "--vary", "nonsense=1,2")
@@ -93,4 +99,5 @@ def test_prove_switches_a_setting_under_a_job(tool, disks):
     job = job_file(tool, "[job]\nbs=1m\ndirect=1\ntime_based\nruntime=1\n")
     result = tool.json("run", whole, split, *job, "--prove")
     causes = {finding["id"]: finding["status"] for finding in result["findings"]}
+    assert all("-w fio" not in finding.get("next", "") for finding in result["findings"])
     assert causes["request-split"] == "proven"
