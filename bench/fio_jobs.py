@@ -8,8 +8,9 @@ from typing import Sequence
 from .classics import BLKIO, throttled_disk
 from .harness import FIO, IOVERDICT, SECONDS, Contender, Figures, alternate, output_of, row
 
-# The throttle lets requests through every 100 ms, and bursts at the start.
-LONG_ENOUGH = "--ramp_time=1 --runtime=6"
+# The throttle lets requests through every 100 ms. So a run must be long, and a queue's wait a
+# whole number of such steps: between two of them, the median would jump from one to the other.
+LONG_ENOUGH = "--runtime=6"
 
 
 def job(command: Sequence[object], path: pathlib.Path, options: str) -> Contender:
@@ -96,7 +97,7 @@ def agreement(directory: pathlib.Path) -> None:
         return
     with throttled_disk(directory) as (point, start):
         for title, options in (
-            ("64 KiB reads, q32", "--rw=randread --bs=64k --ioengine=libaio --iodepth=32"),
+            ("64 KiB reads, q64", "--rw=randread --bs=64k --ioengine=libaio --iodepth=64"),
             ("1 MiB writes, q1", "--rw=write --bs=1m"),
             ("4 KiB reads, q1", "--rw=randread"),
         ):

@@ -34,6 +34,7 @@ static bool is_variable(const char *path, const char *key)
         fio_script_read((char *[]){"--", (char *)path, NULL}, &world, NULL);
     g_autofree char *use = g_strdup_printf("${%s}", key);
 
+    (void)script;
     FOR_EACH (const char, source, fio_files_read()) {
         g_autoptr(GString) text = world.load(source, NULL);
 

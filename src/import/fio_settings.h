@@ -66,6 +66,7 @@ struct fio_file {
 };
 
 /* Members are named after their options. Times are in nanoseconds. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): they are in order of their topics
 struct fio_settings {
     const char *name;
     const char *description;

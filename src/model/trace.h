@@ -23,7 +23,8 @@ struct trace {
     GArray *requests;
     double major_faults; /* of its thread; NAN if unknown, as is the next */
     double minor_faults;
-    uint64_t requests_left_out;          /* for want of memory */
+    uint64_t read_back_ns;      /* spent on checking what it wrote, with the flush before that */
+    uint64_t requests_left_out; /* for want of memory */
     uint64_t depths[TRACE_DEPTH_LEVELS]; /* requests, by how many were in flight once they were */
 };
 

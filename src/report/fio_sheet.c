@@ -91,16 +91,30 @@ static void add_trace(struct fio_entry *entry, const struct trace *trace)
     entry->minor_faults += or_zero(trace->minor_faults);
 }
 
+/* As in fio, the time that goes into reading data back is not held against writing it. */
+static double seconds_for(const struct phase *part, const struct fio_clone *clone,
+                          enum fio_direction direction)
+{
+    double all = or_zero(part->totals.of[COUNTER_SECONDS]);
+    double reading_back = part->trace ? (double)part->trace->read_back_ns / 1e9 : 0;
+
+    if (direction != FIO_READ)
+        return all - reading_back;
+    return stream_reads(clone->stream) ? all : reading_back;
+}
+
 /* Percentages are plain sums until the entry is finished. */
-static void add_part(struct fio_entry *entry, const struct phase *part)
+static void add_part(struct fio_entry *entry, const struct fio_clone *clone,
+                     const struct phase *part)
 {
     const double *total = part->totals.of;
     double seconds = or_zero(total[COUNTER_SECONDS]);
 
-    for (int i = 0; i < FIO_DIRECTIONS; i++) {
+    for (enum fio_direction i = 0; i < FIO_DIRECTIONS; i++) {
         const struct histogram *histogram = part->latencies.of[kinds[i]];
 
-        add_requests(&entry->sides[i], histogram, total[byte_counters[i]], seconds);
+        add_requests(&entry->sides[i], histogram, total[byte_counters[i]],
+                     seconds_for(part, clone, i));
         if (entry->settings->mixing != FIO_APART)
             add_requests(&entry->sides[FIO_MIX], histogram, total[byte_counters[i]], seconds);
     }
@@ -276,7 +290,7 @@ struct fio_sheet *fio_sheet_new(const struct fio_script *script, const GPtrArray
         if (entry->clones++ == 0 && part)
             entry->start_s = occasion.started_s + fio_start_of(part, clone);
         if (part)
-            add_part(entry, part);
+            add_part(entry, clone, part);
         else
             entry->error = occasion.error;
     }

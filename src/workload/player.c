@@ -38,6 +38,7 @@ struct player {
     uint64_t own_ns;
     uint64_t counts_from_ns;
     uint64_t laps;
+    bool went_round;
     uint64_t plain_ops_left;
     struct tally ramp;
     struct counters own; /* of its thread, while it counts */
@@ -345,21 +346,32 @@ static bool run_requests(struct player *player, struct desk *desk, struct cue cu
     return fine;
 }
 
-/* What was written is checked even if the time is up. */
-static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
+static bool read_back(struct player *player, struct desk *desk, GError **error)
 {
+    uint64_t start_ns = own_now_ns(player);
     atomic_bool never_called = false;
-    const struct stream_plan *plan = player->plan;
     bool ended;
 
-    if (plan->syncing.at_end && (is_last || !plan->timing.by_time) && !player_flush(player, error))
-        return false;
-    if (stop_requested() || !dealer_start_reading_back(player->dealer))
-        return true;
     if (!player_flush(player, error))
         return false;
     evict(player);
-    return run_requests(player, desk, (struct cue){UINT64_MAX, &never_called}, &ended, error);
+
+    bool fine = run_requests(player, desk, (struct cue){UINT64_MAX, &never_called}, &ended, error);
+
+    if (player->recorder.trace)
+        player->recorder.trace->read_back_ns += own_now_ns(player) - start_ns;
+    return fine;
+}
+
+/* What was written is checked even if the time is up. */
+static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
+{
+    const struct stream_plan *plan = player->plan;
+
+    if (plan->syncing.at_end && (is_last || !plan->timing.by_time) && !player_flush(player, error))
+        return false;
+    return stop_requested() || !dealer_start_reading_back(player->dealer) ||
+           read_back(player, desk, error);
 }
 
 static bool is_called_off(struct cue cue)
@@ -387,6 +399,7 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
             return false;
         if (drops_cache_each_pass(player->plan))
             evict(player);
+        player->went_round = true;
         start_lap(player, laps_carry_on(player));
     }
     return true;
@@ -414,7 +427,8 @@ static void start_counting(struct player *player)
         player->ramp = player->job.tally;
         player->job.tally = (struct tally){0};
         prepare_tally(player);
-        start_lap(player, plan->timing.by_time && !plan->payload.checking);
+        /* As in fio the rest of a first pass is what counts; that of a later one could be tiny. */
+        start_lap(player, (plan->timing.by_time || !player->went_round) && !plan->payload.checking);
     }
     if (plan->tracing.interval_ns || plan->tracing.each_request) {
         player->recorder.trace = trace_new();

@@ -242,6 +242,31 @@ def test_averaged_logs_add_up_and_a_rate_is_never_passed(tool):
     assert [entry.value for entry in bandwidth] == pytest.approx([4 * e.value for e in iops], abs=3)
 
 
+def test_reading_back_is_not_held_against_the_writes(tool):
+    """The writes are paced to take 200 ms, and the check is not."""
+    words = "--name=a --rw=write --size=84k --rate_iops=100 --verify=crc32c".split()
+    job = our_json(tool, *words)["jobs"][0]
+    assert job["write"]["runtime"] >= 200
+    assert job["read"]["runtime"] + job["write"]["runtime"] == pytest.approx(
+        job["job_runtime"], abs=2
+    )
+
+
+def test_delay_ramp_thinktime_and_exitall(tool):
+    """A busy machine can only make these take longer, or leave less for after the ramp."""
+    jobs = run_text(
+        tool,
+        "[global]\nioengine=null\nsize=84k\n[first]\n[late]\nstartdelay=150ms\n"
+        "[ramped]\nsize=8m\nrate_iops=10000\nramp_time=50ms\n[thinks]\nthinktime=5000\n"
+        "[endless]\nstonewall\nsize=1p\n[ends]\nexitall\n",
+    )
+    first, late, ramped, thinks, endless, _ = jobs
+    assert late["job_start"] - first["job_start"] >= 149
+    assert 0 < ramped["read"]["total_ios"] < 2048
+    assert thinks["read"]["runtime"] >= 100
+    assert endless["read"]["io_bytes"] < 1 << 50
+
+
 def test_a_link_named_fio_acts_as_fio(tool):
     link = tool.directory / "fio"
     link.symlink_to(tool.binary)
