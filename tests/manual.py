@@ -1,7 +1,7 @@
 """Finds the commands and the example files in a page of the manual."""
 import re
 
-OURS = re.compile(r"(?<![\w/.'-])ioverdict(?= [\w-])")
+OURS = re.compile(r"(?<![\w/.'-])ioverdict(-mpi)?(?= [\w-])")
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```\n", re.M | re.S)
 INDENTED = re.compile(r"(?<=\n\n)(?: {4}.*\n)+")
 SPAN = re.compile(r"`([^`]+)`")

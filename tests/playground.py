@@ -8,8 +8,10 @@ import re
 import shutil
 import subprocess
 
-from conftest import OPTIMISED, shell
+from conftest import OPTIMISED, SANITIZED, shell
+from mpirun import MPIRUN
 
+MPI_BINARY = SANITIZED.with_name("ioverdict-mpi")
 DISK = re.compile(r"/dev/(?!(?:null|zero|u?random|stdin)\b)[\w/.-]+")
 BORROWED = {
     "/usr": "ro",
@@ -35,7 +37,18 @@ status=$?
 echo $status >>/statuses
 exit $status
 """
+# Two ranks on this machine, however many the page asks for.
+LAUNCHER = f"""
+while [ "$1" != ioverdict-mpi ]; do shift; done
+shift
+case "$*" in *postmark*) ;; *) set -- "$@" --size 4m ;; esac
+export PATH=/usr/bin:/usr/sbin ASAN_OPTIONS=detect_leaks=0
+ip link set lo up
+exec {" ".join(MPIRUN)} -n 2 /ioverdict-mpi "$@" --time 10ms
+"""
 STAND_INS = {
+    "mpirun": LAUNCHER,
+    "srun": LAUNCHER,
     "ioverdict": IOVERDICT,
     "ssh": "exec /ioverdict agent 60s",
     "sudo": 'exec "$@"',
@@ -50,7 +63,7 @@ class Playground:
         self.disks = disks
         self.root, loop = disks.filesystem(mib=512)
         self.loops = {}
-        for folder in "dev", "tmp", "commands", "samples", "home/user/work":
+        for folder in "dev/shm", "tmp", "commands", "samples", "home/user/work":
             (self.root / folder).mkdir(parents=True)
         for folder, access in BORROWED.items():
             self.path(folder).mkdir(exist_ok=True)
@@ -59,6 +72,8 @@ class Playground:
         shell("cp", "-a", *links, self.root)
         shell("cp", "-a", "/dev/null", "/dev/zero", "/dev/urandom", loop, self.root / "dev")
         shutil.copy(OPTIMISED, self.root)
+        if MPI_BINARY.exists():
+            shutil.copy(MPI_BINARY, self.root)
         for name in PROGRAMS.split():
             self.path(f"/commands/{name}").symlink_to(shutil.which(name))
         for name, script in STAND_INS.items():

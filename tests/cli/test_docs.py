@@ -8,7 +8,7 @@ import pytest
 from ata_sector import SERIAL_SSD, sector_of, words_of
 from conftest import OPTIMISED, ROOT, shell
 from manual import OURS, commands_in, files_in
-from playground import DISK, Playground
+from playground import DISK, MPI_BINARY, Playground
 
 pytestmark = pytest.mark.linux
 
@@ -50,7 +50,7 @@ def calls_in(line):
     lexer.whitespace_split = True
     calls, words = [], []
     for word in lexer:
-        if word == "ioverdict":
+        if word in ("ioverdict", "ioverdict-mpi"):
             calls.append(words := [])
         elif word[:1] in set(";|&<>"):
             words = []
@@ -108,6 +108,9 @@ def try_out(ground, line):
     if PLACEHOLDER.search(bare) or re.fullmatch(r"ioverdict (?!run|info)\w+", bare):
         check_names(line)
         return "a synopsis whose names exist"
+    if "ioverdict-mpi" in line and not MPI_BINARY.exists():
+        check_names(line)
+        return "needs MPI"
     for call in calls_in(line):
         provide_inputs(ground, *call)
     statuses, output = ground.run(line)
