@@ -55,8 +55,18 @@ static bool cached(const struct subject *subject, struct finding *finding)
 static bool unflushed(const struct subject *subject, struct finding *finding)
 {
     const struct phase *phase = subject->phase;
+    bool is_left_in_memory =
+        phase_param_is(phase, "flush", "none") && phase_param_is(phase, "cache", "buffered");
+    double own_s = phase->totals.of[COUNTER_SECONDS] / phase->totals.of[COUNTER_REPEATS];
+    double real_s = phase_value(phase, METRIC_REAL_S);
 
-    if (phase_param_is(phase, "flush", "none") && phase_param_is(phase, "cache", "buffered"))
+    if (is_left_in_memory && real_s > own_s + 1 && real_s > CLEARLY_MORE * own_s)
+        finding_set_text(
+            finding,
+            "dd's own clock left out the flush. The whole timed command took %s, which gives %s.",
+            format_value(real_s, UNIT_SECONDS).text,
+            format_value(facts_number(phase->params, "size") / real_s, UNIT_BYTES_PER_S).text);
+    else if (is_left_in_memory)
         finding_set_text(finding,
                          "The writes were never flushed while dd's clock ran, so up to %s may "
                          "still have been in memory. GNU dd flushes with conv=fsync.",

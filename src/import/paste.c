@@ -9,7 +9,6 @@
 
 #define PAIRS (128 * 128)
 
-/* Formats that collect for others come after those. */
 static const struct format *const formats[] = {
     &format_dd,         &format_time,         &format_bonnie,        &format_postmark,
     &format_ministat,   &format_hdparm,       &format_diskinfo,      &format_overhead,

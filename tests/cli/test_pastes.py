@@ -165,6 +165,11 @@ def test_a_dd_without_a_rate(read, tool):
     assert "stdin:2: this dd gives no rate" in tool.refuses("show", "-", stdin=run.format("", ""))
 
 
+def test_a_sync_within_the_time_gives_the_true_rate(read):
+    result = read(timed(gnu_dd(f"{WRITE} && sync", 1.0001), 10, 0, 0.5))
+    assert "gives 10.5 MB/s" in findings(result, "unflushed")[0]["text"]
+
+
 def test_a_time_around_two_dds_is_of_neither(read):
     outputs = "".join(gnu_dd("", s).split("\n", 1)[1] for s in (4.0001, 1.0001))
     result = read(f"$ time (dd {WRITE}; dd {READ})\n{outputs}\nreal 5.01\nuser 0.10\nsys 2.00\n")
@@ -370,6 +375,15 @@ def test_fio_2(read):
         read(json.dumps({"fio version": "fio-2.2", "jobs": [dict(jobname="a", read=flow)]})), "a"
     )
     assert (phase["totals"]["bytes"], value_of(phase, "latency_mean_ns")) == (80000 * 1024, 2.5e6)
+
+
+def test_fio_json_at_intervals(read):
+    def report(at_ms, runtime, iops):
+        job = dict(jobname="a", read=dict(bw=4 * iops, iops=iops, runtime=runtime))
+        return json.dumps({"fio version": "fio-3.1", "timestamp_ms": at_ms, "jobs": [job]})
+
+    text = report(11000, 900, 1) + report(12000, 1900, 2) + report(15000, 1901, 3)
+    assert samples(phase_of(read(text), "a"), "ops_per_s") == [2, 3]
 
 
 def test_scraps_of_fio(read):

@@ -5,6 +5,7 @@
 #define DAY_S 86400
 #define MOST_LINES_AWAY 3
 #define MOST_WORDS 9
+#define LONGEST_DATE 80
 #define EARLIEST_EPOCH_S 5e8
 
 struct date {
@@ -35,6 +36,8 @@ static bool read_date(struct span line, struct date *date)
     const char *at = line.start;
     double number;
 
+    if (span_length(line) > LONGEST_DATE)
+        return false;
     *date = (struct date){line};
     date->is_epoch = span_length(line) && scan(&at, "%n", &date->seconds) && at == line.end &&
                      date->seconds > EARLIEST_EPOCH_S;

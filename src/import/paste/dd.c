@@ -49,12 +49,15 @@ static struct dd_state *state_of(struct paste *paste)
 /* Whether `printed` is `amount` with some prefix, decimal or binary. */
 static bool agrees(double amount, double printed)
 {
-    double decimal = printed;
-    double binary = printed;
+    double decimal = printed / amount;
+    double binary = decimal;
 
-    for (int i = 0; i < 6; i++, decimal *= 1000, binary *= 1024)
-        if (fabs(decimal / amount - 1) < ROUNDING || fabs(binary / amount - 1) < ROUNDING)
+    for (int i = 0; i < 6; i++) {
+        if (fabs(decimal - 1) < ROUNDING || fabs(binary - 1) < ROUNDING)
             return true;
+        decimal *= 1000;
+        binary *= 1024;
+    }
     return false;
 }
 
@@ -99,8 +102,11 @@ static bool read_summary(const char *at, struct summary_line *summary)
 
     found.is_surely_dd = scan(&words, " bytes transferred in") || scan(&words, " bytes copied,");
     at = skip_phrase(at, '(');
-    if (scan(&at, "(%n%T)", &size))
-        found.is_surely_dd = agrees(found.bytes, size);
+    if (scan(&at, "(%n%T)", &size)) {
+        if (!agrees(found.bytes, size))
+            return false;
+        found.is_surely_dd = true;
+    }
     at = skip_phrase(at, '\0');
     if (!scan(&at, "%n", &found.seconds))
         return false;
@@ -445,8 +451,13 @@ static void finish(struct paste *paste)
 }
 
 static const struct cue cues[] = {
-    {"dd", read_command},         {"cd ", read_cd}, {"+#", read_records}, {"(#", read_lone_summary},
-    {"bytes", read_lone_summary}, {NULL},
+    {"dd", read_command},
+    {"cd ", read_cd},
+    {"+#", read_records},
+    {"(#", read_lone_summary},
+    {"transferred", read_lone_summary},
+    {"copied,", read_lone_summary},
+    {NULL},
 };
 
 const struct format format_dd = {"dd", cues, finish};

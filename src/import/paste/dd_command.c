@@ -64,7 +64,7 @@ static void set_operand(struct dd_command *command, struct span key, struct span
     if (span_among(key, "if"))
         command->input = value;
     else if (span_among(key, "of"))
-        command->output = value;
+        command->output = command->output.start ? command->output : value;
     else if (span_among(key, "count"))
         command->count = size_of(value);
     else if (span_among(key, "conv"))
@@ -81,17 +81,18 @@ static void set_operand(struct dd_command *command, struct span key, struct span
     }
 }
 
+/* Also a redirection, and an operand on the next line of a wrapped or continued command. */
 static bool read_operand(const char **at, struct span *key, struct span *value)
 {
     scan(at, "\t\\\n");
+    if (scan(at, " %a=%w", key, value))
+        return span_among(*key, OPERANDS);
     if (scan(at, "\t<\t%w", value))
         *key = span_of("if");
-    else if (scan(at, "\t>\t%w", value) && !span_has(*value, '='))
+    else if (scan(at, "\t>\t%w", value) && !g_ascii_isdigit(*value->start) && *value->start != '&')
         *key = span_of("of");
-    else if (span_length(*value) && span_has(*value, '=') && value->end == *at)
-        return (*at = value->start) && scan(at, "%a=%w", key, value) && span_among(*key, OPERANDS);
     else
-        return scan(at, " %a=%w", key, value) && span_among(*key, OPERANDS);
+        return false;
     return true;
 }
 
@@ -117,7 +118,7 @@ bool dd_command_read(const char *at, struct dd_command *command)
         if (is_last)
             break;
     }
-    return span_length(command->whole) > 0;
+    return span_length(command->whole) > 0 && span_has(command->whole, '=');
 }
 
 static bool is_on_disk(struct span path)

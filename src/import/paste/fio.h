@@ -39,7 +39,6 @@ struct fio_job {
     double group;
     double pid;
     double reported_s; /* when, by any clock */
-    double started_s;  /* by the same clock, where there is no pid */
     struct fio_flow flows[FIO_DIRECTIONS];
     double user_percent; /* of each thread */
     double system_percent;

@@ -58,7 +58,6 @@ struct fio_job fio_job_new(const char *at)
         .threads = NAN,
         .pid = NAN,
         .reported_s = NAN,
-        .started_s = NAN,
         .flows = {flow, flow, flow},
         .user_percent = NAN,
         .system_percent = NAN,
@@ -214,7 +213,7 @@ static void describe(struct trial *trial, const struct fio_job *job)
     facts_set_text(trial->params, "engine", job->engine);
     facts_set_text(trial->params, "pattern", job->pattern);
     if (is_known(job->direct))
-        facts_set_text(trial->params, "cache", job->direct ? "direct" : "buffered");
+        facts_set_text(trial->params, "cache", job->direct > 0 ? "direct" : "buffered");
 
     g_autofree char *depth = g_strdup_printf("q%.0f", job->depth);
     g_autofree char *threads = g_strdup_printf("x%.0f", job->threads);
@@ -301,8 +300,11 @@ static bool is_later_report(const struct fio_job *job, const struct fio_job *ear
     if (is_known(job->pid))
         return job->pid == earlier->pid && job->reported_s >= earlier->reported_s &&
                (seconds_of(job) > seconds_of(earlier) || job->switches == earlier->switches);
-    return fabs(job->started_s - earlier->started_s) <= SAME_MOMENT_S &&
-           seconds_of(job) > seconds_of(earlier) + LEAST_PROGRESS_S;
+    /* A new run would have taken all its time since the earlier report. */
+    return seconds_of(job) > seconds_of(earlier) && seconds_of(earlier) > LEAST_PROGRESS_S &&
+           job->reported_s >= earlier->reported_s &&
+           job->reported_s - earlier->reported_s <
+               seconds_of(job) - seconds_of(earlier) + LEAST_PROGRESS_S;
 }
 
 /* Without a time of day, the clones of one run are known by their process numbers. */

@@ -40,8 +40,8 @@ static struct fio_flow flow_of(const json_t *object)
         .ops_per_s = facts_number(object, "iops"),
         .bytes_per_s = facts_number(object, "bw_bytes"),
         .ops = facts_number(object, "total_ios"),
-        .bytes =
-            facts_number(object, "io_bytes") * (json_object_get(object, "io_kbytes") ? 1 : KIB),
+        .bytes = facts_number(object, "io_bytes") *
+                 (json_object_get(object, "io_kbytes") ? 1 : (double)KIB),
         .seconds = facts_number(object, "runtime") / 1e3,
         .mean_ns = latency_ns(total, "mean", unit_ns),
         .max_ns = latency_ns(total, "max", unit_ns),
@@ -88,7 +88,7 @@ static struct fio_job job_of(const json_t *root, const json_t *object, struct sp
     take_options(root, object, &job);
     job.error = or_zero(facts_number(object, "error"));
     job.group = or_zero(facts_number(object, "groupid"));
-    job.started_s = facts_number(root, "timestamp") - facts_number(object, "elapsed");
+    job.reported_s = facts_number(root, "timestamp_ms") / 1e3;
     for (int i = 0; i < FIO_DIRECTIONS; i++)
         job.flows[i] = flow_of(json_object_get(object, fio_direction_names[i]));
     job.user_percent = facts_number(object, "usr_cpu");

@@ -70,12 +70,17 @@ static struct fio_job job_named(const char *at)
 static const char *read_header(struct paste *paste, const char *at)
 {
     struct fio_state *state = state_of(paste);
-    struct fio_job job = job_named(at);
+    const char *start = at;
     struct span pattern;
     struct span engine;
+    double group;
 
-    if (!scan(&at, "(g=%u): rw=%a, bs=", &job.group, &pattern))
+    if (!scan(&at, "(g=%u): rw=%a, bs=", &group, &pattern))
         return NULL;
+
+    struct fio_job job = job_named(start);
+
+    job.group = group;
     close_job(paste);
     if (state->has_reported) {
         fio_end_run(paste);
@@ -405,7 +410,8 @@ static void read_options(struct span command, struct fio_job *job)
     struct span word;
 
     /* With several jobs it is not plain which option is whose. */
-    if (scan_find(&second, command.end, "-name=") && scan_find(&second, command.end, "-name="))
+    if (scan_find(&second, command.end, "-name=") &&
+        scan_within((struct span){second, command.end}, "-name="))
         return;
     if (scan_within(command, "-rw=%a", &word) || scan_within(command, "-readwrite=%a", &word))
         g_snprintf(job->pattern, sizeof job->pattern, "%.*s", SPAN(word));

@@ -138,7 +138,7 @@ static const char *read_host(struct paste *paste, const char *at)
         !span_begins(driver, "sata_") && !span_begins(driver, "pata_"))
         return at;
     state->has_several_drivers |= state->driver.start && strncmp(state->driver.start, driver.start,
-                                                                 (size_t)span_length(driver));
+                                                                 (size_t)span_length(driver)) != 0;
     state->driver = driver;
     return at;
 }

@@ -43,7 +43,6 @@ struct paste *paste_new(const char *text, const GByteArray *depths, const char *
         .depths = depths,
         .counted = text,
         .line = 1,
-        .states = g_hash_table_new_full(NULL, NULL, NULL, g_free),
         .trials_by_key = g_hash_table_new_full((GHashFunc)g_string_hash, (GEqualFunc)g_string_equal,
                                                string_free, NULL),
         .fingerprints = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
@@ -61,7 +60,8 @@ void paste_free(struct paste *paste)
     g_ptr_array_unref(paste->problems);
     json_decref(paste->devices);
     json_decref(paste->machine);
-    g_hash_table_unref(paste->states);
+    for (int i = 0; i < MOST_STATES; i++)
+        g_free(paste->states[i].data);
     g_hash_table_unref(paste->trials_by_key);
     g_hash_table_unref(paste->fingerprints);
     string_free(paste->key);
@@ -71,11 +71,13 @@ void paste_free(struct paste *paste)
 
 void *paste_state(struct paste *paste, const void *owner, size_t size)
 {
-    void *state = g_hash_table_lookup(paste->states, owner);
+    int i = 0;
 
-    if (!state)
-        g_hash_table_insert(paste->states, (void *)owner, state = g_malloc0(size));
-    return state;
+    while (paste->states[i].owner && paste->states[i].owner != owner)
+        i++;
+    if (!paste->states[i].owner)
+        paste->states[i] = (struct state){owner, g_malloc0(size)};
+    return paste->states[i].data;
 }
 
 static unsigned count_lines(const char *from, const char *to)
@@ -270,8 +272,12 @@ void facts_set_span(json_t *facts, const char *key, struct span span)
 
 struct sample sample_new(const char *part, enum metric primary)
 {
-    struct sample sample = {part, primary, counters_unknown()};
+    struct sample sample;
 
+    sample.part = part;
+    sample.primary = primary;
+    for (int i = 0; i < COUNTER_COUNT; i++)
+        sample.counters.of[i] = NAN;
     for (int i = 0; i < METRIC_COUNT; i++)
         sample.printed[i] = NAN;
     sample.counters.of[COUNTER_REPEATS] = 1;
@@ -294,8 +300,8 @@ static double value_of(const struct sample *sample, enum metric metric)
 
     if (is_known(sample->printed[metric]) || (is_length && metric != sample->primary))
         return sample->printed[metric];
-    if (!is_known(sample->counters.of[metric_types[metric].numerator]) &&
-        metric_types[metric].numerator)
+    if (!is_known(metric_term(metric_types[metric].numerator, &sample->counters) +
+                  metric_term(metric_types[metric].denominator, &sample->counters)))
         return NAN;
     return metric_of(metric, &sample->counters);
 }
@@ -311,7 +317,9 @@ struct phase *trial_add(struct trial *trial, const struct sample *sample)
         phase = setup_add_phase(trial->parts, part);
         phase->primary = sample->primary;
     }
-    counters_merge(&phase->totals, &sample->counters);
+    for (enum counter counter = 0; counter < COUNTER_COUNT; counter++)
+        if (is_known(sample->counters.of[counter]))
+            counters_add(&phase->totals, counter, sample->counters.of[counter]);
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
         double value = value_of(sample, metric);
 

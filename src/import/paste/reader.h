@@ -5,6 +5,7 @@
 #include "model/result.h"
 
 #define MOST_TRIALS 1000
+#define MOST_STATES 32
 #define MOST_QUALIFIERS 7
 
 struct paste;
@@ -60,12 +61,17 @@ struct place {
     struct span directory;
 };
 
+struct state {
+    const void *owner;
+    void *data;
+};
+
 struct paste {
-    struct place place;
     const char *name;
     const char *text;
     const char *done;            /* the end of what was last read */
     const struct format *format; /* whose turn it is */
+    struct place place;
     GPtrArray *trials;
     GArray *sightings;
     GPtrArray *problems; /* text, each naming its line */
@@ -80,7 +86,7 @@ struct paste {
     unsigned line;
     const char *claimed;
     unsigned claimed_line;
-    GHashTable *states;
+    struct state states[MOST_STATES];
     GHashTable *trials_by_key;
     GHashTable *fingerprints;
     GString *key;
@@ -90,7 +96,8 @@ struct paste {
 struct paste *paste_new(const char *text, const GByteArray *depths, const char *name);
 void paste_free(struct paste *paste);
 
-/* What a format remembers between its cues. It starts as zeros. */
+/* What a format remembers between its cues. It starts as zeros; `owner` is any address of its own.
+ */
 void *paste_state(struct paste *paste, const void *owner, size_t size);
 unsigned paste_line(struct paste *paste, const char *at);
 /* Output that was recognised, but cannot be used as it stands. */

@@ -123,12 +123,14 @@ static const char *match(const char *at, const char *pattern, va_list arguments)
             at = *at == *pattern ? at + 1 : NULL;
         }
     }
+    /* NOLINTBEGIN(clang-analyzer-valist.Uninitialized): each caller has started the list. */
     for (int i = 0; at && i < count; i++) {
         if (captures[i].is_number)
             *va_arg(arguments, double *) = captures[i].number;
         else
             *va_arg(arguments, struct span *) = captures[i].span;
     }
+    /* NOLINTEND(clang-analyzer-valist.Uninitialized) */
     return at;
 }
 
@@ -288,10 +290,15 @@ bool span_begins(struct span span, const char *word)
 
 bool span_among(struct span span, const char *list)
 {
-    for (size_t length; *list; list += length + (list[length] == ' ')) {
-        length = strcspn(list, " ");
-        if (length == (size_t)span_length(span) && !memcmp(list, span.start, length))
+    for (; *list; list += *list == ' ') {
+        const char *at = span.start;
+
+        for (; at < span.end && *list != ' ' && *list && *list == *at; at++)
+            list++;
+        if (at == span.end && (*list == ' ' || !*list))
             return true;
+        while (*list && *list != ' ')
+            list++;
     }
     return false;
 }

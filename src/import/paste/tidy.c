@@ -89,7 +89,7 @@ static void copy_special(struct tidier *tidier)
     }
     if (byte == '=' && decode_printable(tidier))
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(spellings); i++) {
+    for (size_t i = 0; !g_ascii_iscntrl(byte) && i < G_N_ELEMENTS(spellings); i++) {
         if (byte == *spellings[i].from && take(tidier, spellings[i].from)) {
             *tidier->out++ = spellings[i].to;
             return;
@@ -110,9 +110,11 @@ static guint8 skip_quoting(struct tidier *tidier)
 
         while (tidier->at < tidier->end && *tidier->at == ' ')
             tidier->at++;
-        for (int i = 0; i < MOST_INITIALS && tidier->at < tidier->end; i++)
-            tidier->at += g_ascii_isupper(*tidier->at);
-        if (follows(tidier, ">=") || !(take(tidier, ">") || take(tidier, "&gt;"))) {
+        for (int i = 0;
+             i < MOST_INITIALS && tidier->at < tidier->end && g_ascii_isupper(*tidier->at); i++)
+            tidier->at++;
+        if (tidier->at == tidier->end || (*tidier->at != '>' && *tidier->at != '&') ||
+            follows(tidier, ">=") || !(take(tidier, ">") || take(tidier, "&gt;"))) {
             tidier->at = before;
             return (guint8)MIN(depth, G_MAXUINT8);
         }

@@ -139,9 +139,9 @@ static const char *read_bsd(struct paste *paste, const char *at)
     struct timing timing = {{back_over(back_over(at, " "), DURATION "ms")}};
 
     at = timing.where.start;
-    if (at < paste->done || !scan_real(&at, &timing) || timing.clock_s == 1 ||
-        !scan(&at, " real") || !scan_cpu(&at, &timing.user_s) || !scan(&at, " user") ||
-        !scan_cpu(&at, &timing.system_s) || !scan(&at, " sys"))
+    if (at < paste->done || !g_ascii_isdigit(*at) || !scan_real(&at, &timing) ||
+        timing.clock_s == 1 || !scan(&at, " real") || !scan_cpu(&at, &timing.user_s) ||
+        !scan(&at, " user") || !scan_cpu(&at, &timing.system_s) || !scan(&at, " sys"))
         return NULL;
     scan(&at, "tem");
 
