@@ -7,6 +7,7 @@ from typing import Callable
 from . import (
     classics,
     driver,
+    elsewhere,
     fio_jobs,
     harness,
     pastes,
@@ -26,6 +27,7 @@ BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **classics.BENCHMARKS,
     **workloads.BENCHMARKS,
     **driver.BENCHMARKS,
+    **elsewhere.BENCHMARKS,
     **reports.BENCHMARKS,
 }
 

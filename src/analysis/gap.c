@@ -182,6 +182,9 @@ static void append_param(GString *command, const struct phase *phase, const char
         value = fmod(number, MIB) == 0 ? g_strdup_printf("%.0fm", number / MIB)
                                        : g_strdup_printf("%.0fk", number / KIB);
     }
+    /* The jobs of a whole cluster are no load for one machine. */
+    if (text_equal(key, "jobs") && json_object_get(phase->params, "ranks"))
+        return;
     if (json_object_get(phase->params, key) && !text_equal(value, usual))
         append_word(command, option, value);
 }

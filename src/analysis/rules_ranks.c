@@ -1,5 +1,4 @@
 #include "analysis/rule.h"
-#include "base/list.h"
 #include "base/text.h"
 
 #define SLOW_SHARE 0.7
@@ -17,6 +16,7 @@ static bool slow_ranks(const struct subject *subject, struct finding *finding)
     double count = facts_number(subject->phase->params, "ranks");
     double total = count * facts_number(ranks, "mean_per_s");
     g_autoptr(GPtrArray) names = g_ptr_array_new();
+    double least_share = 1;
     const char *name;
     json_t *value;
 
@@ -26,19 +26,22 @@ static bool slow_ranks(const struct subject *subject, struct finding *finding)
 
         if (!(count > 1 && own < SLOW_SHARE * others))
             continue;
+        least_share = fmin(least_share, own / others);
         g_ptr_array_add(names, (char *)name);
         finding_add_evidence(finding, "%s: %s, against %s for the average of the others", name,
                              format_pace(subject->phase, own).text,
                              format_pace(subject->phase, others).text);
     }
 
+    if (names->len == json_object_size(json_object_get(ranks, "slowest_per_s")))
+        g_ptr_array_add(names, "perhaps more");
+
     g_autofree char *list = text_join(names, "and");
 
-    finding_set_text(finding, "Of %.0f ranks, these fell behind: %s%s.", count, list,
-                     names->len == json_object_size(json_object_get(ranks, "slowest_per_s"))
-                         ? ", and perhaps more"
-                         : "");
-    return names->len > 0;
+    finding_set_text(finding,
+                     "Of %.0f ranks, %s fell behind, to as little as %.0f%% of the others' pace.",
+                     count, list, 100 * least_share);
+    return finding->evidence->len > 0;
 }
 
 const struct rule rule_slow_ranks = {"slow-ranks", FOR_EACH_PHASE, slow_ranks};

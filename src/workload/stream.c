@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "os/signals.h"
+#include "probe/peers.h"
 
 #include <unistd.h>
 
@@ -113,6 +114,9 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
     course->blocks_per_file = size_bytes / course->file_count / load->block_bytes;
     course->file_bytes = course->blocks_per_file * load->block_bytes;
     course->clock = site->workshop->clock;
+    /* Under a fixed rate ranks take turns, as jobs do: each one's time starts a little below 0. */
+    if (peers && load->ops_per_s > 0)
+        course->measured_ns -= (uint64_t)(1e9 / load->ops_per_s * peers->rank / peers->count);
     if (steering)
         course->steering = *steering;
     add_jobs(stream);

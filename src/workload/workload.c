@@ -74,17 +74,22 @@ bool setup_has_streams(const struct setup_plan *setup)
     return false;
 }
 
+/* The parameters are those of the load that all ranks make together. */
+static void add_up_ranks(unsigned ranks, json_t *params)
+{
+    static const char *const keys[] = {"jobs", "size", "rate"};
+
+    facts_set_number(params, "ranks", ranks);
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        facts_set_number(params, keys[i], ranks * facts_number(params, keys[i]));
+}
+
 void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase,
                     const char *part, json_t *params)
 {
     const struct load *load = &phase->load;
     unsigned uses = workload_of(phase)->uses;
 
-    /* The parameters are those of the load that all ranks make together. */
-    double copies = setup_copies(setup);
-
-    if (setup->ranks)
-        facts_set_number(params, "ranks", copies);
     if (uses & USES_BS)
         facts_set_number(params, "bs", (double)load->block_bytes);
     if (uses & USES_ENGINE) {
@@ -98,18 +103,20 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
         facts_set_text(params, "completion", completion ? completion : "poll");
     }
     if (uses & (USES_JOBS | USES_ENGINE))
-        facts_set_number(params, "jobs", copies * load->jobs);
+        facts_set_number(params, "jobs", load->jobs);
     if (uses & USES_CACHE)
         facts_set_text(params, "cache", cache_mode_names[load->cache]);
     if (uses & USES_SIZE)
-        facts_set_number(params, "size", copies * (double)setup->size_bytes);
+        facts_set_number(params, "size", (double)setup->size_bytes);
     if (uses & USES_MIX)
         facts_set_number(params, "read_percent", load->read_percent);
     if (load->ops_per_s > 0)
-        facts_set_number(params, "rate", copies * load->ops_per_s);
+        facts_set_number(params, "rate", load->ops_per_s);
     if (workload_of(phase)->describe)
         workload_of(phase)->describe(phase, part, params);
     json_object_update(params, phase->config);
+    if (setup->ranks)
+        add_up_ranks(setup->ranks, params);
 }
 
 bool settle_filesystem(const struct target *target, struct counters *counters, GError **error)

@@ -30,8 +30,9 @@ def ranks(tool, tmp_path_factory):
     tool.environment["ASAN_OPTIONS"] += ":detect_leaks=0"
     session = ["--mca", "orte_tmpdir_base", tmp_path_factory.mktemp("mpi")]
 
-    def launch(count, *wrapper):
-        tool.binary, tool.prefix = binary, [*MPIRUN, *session, "-n", count, *wrapper]
+    def launch(count, *wrapper, grace_seconds=0):
+        grace = ["--mca", "odls_base_sigkill_timeout", grace_seconds]
+        tool.binary, tool.prefix = binary, [*MPIRUN, *session, *grace, "-n", count, *wrapper]
         return tool
 
     return launch
@@ -100,6 +101,13 @@ def test_postmark_runs_on_each_rank_and_hooks_run_once(tool, ranks):
     assert (tool.directory / "log").read_text() == "once\n"
 
 
+def test_each_rank_runs_a_fio_job(ranks):
+    tool = ranks(3)
+    (tool.directory / "job.fio").write_text("[log]\nsize=1m\nrw=write\nbs=64k\nnumjobs=2\n")
+    measured = tool.json("run", ".", "--fio", "job.fio", "--runs", 1)["setups"][0]["phases"][0]
+    assert (measured["params"]["jobs"], measured["totals"]["ops"]) == (6, 6 * 16)
+
+
 def test_a_slow_rank_is_named_and_sets_the_time(ranks):
     command = "[ $OMPI_COMM_WORLD_RANK != 3 ] || sleep 0.5; sleep 0.1"
     result = ranks(5).json("run", "--command", command, "--runs", 1, "--warmup", 0)
@@ -131,7 +139,9 @@ def test_refusals_are_said_once(ranks, words, reason):
 @pytest.mark.linux
 @pytest.mark.parametrize("how", ["bad data", "one stopped", "one killed", "ctrl-c"])
 def test_a_failure_ends_all_ranks_and_leaves_nothing(ranks, tmp_path_factory, how):
-    tool, saved = ranks(4), tmp_path_factory.mktemp("saved") / "result.json"
+    # mpirun's own default, between its SIGTERM and its SIGKILL.
+    tool = ranks(4, grace_seconds=int(how in ("one killed", "ctrl-c")))
+    saved = tmp_path_factory.mktemp("saved") / "result.json"
     load = ["-w", "read", "--bs", "4k", "--rate", "2k", "--verify", "--size", "4m"]
     load += ["--time", "1m", "--full-time", "-o", saved]
     with tool.start("run", *load) as launcher:

@@ -78,7 +78,7 @@ def test_two_machines_are_compared_and_the_cause_is_proven(tool, far, disks):
     assert slow.since(before)["bytes_read"] == pytest.approx(asked, abs=2 * MIB)
     assert sum(measured["histograms"]["read"]["counts"]) == measured["totals"]["ops"]
 
-    result = tool.json("run", *targets, "--time", 2, "--prove")
+    result = tool.json("run", *targets, "--time", "600ms", "--prove")
     assert comparison_of(result, "bytes_per_s")["verdict"] == "worse"
     assert ("request-split", "proven") in [(f["id"], f["status"]) for f in result["findings"]]
     assert slow.settings() == settings
@@ -97,6 +97,16 @@ def test_the_far_end_gives_what_a_local_run_does(tool, far):
     assert ("settle_ns" in phase_of(result, "postmark", 1)["totals"]) != POSIX
     assert phase_of(result, "overhead", 1)["details"]["curve"]
     assert result.get("remarks") or phase_of(result, "randrw", 1)["details"]["profile"]
+    assert os.listdir(far.home) == []
+
+
+def test_a_fio_job_runs_on_both_machines(tool, far):
+    job = "[global]\nsize=1m\n[log]\nrw=write\nbs=64k\n[scan]\nrw=randread\nbssplit=4k/100\n"
+    (tool.directory / "job.fio").write_text(job)
+    result = tool.json("run", "old:", "new:", "--fio", "job.fio", "--runs", 1, *far.ssh)
+    for setup in result["setups"]:
+        ops = {phase["name"].split("/")[-1]: phase["totals"]["ops"] for phase in setup["phases"]}
+        assert (ops["log"], ops["scan"]) == (16, 256)
     assert os.listdir(far.home) == []
 
 
@@ -166,7 +176,9 @@ def test_a_far_end_that_talks_nonsense_is_dropped(tool, far):
     assert "cannot reach host" in tool.refuses("run", "host:", "--ssh", "sh -c 'exit 255'")
 
 
-@pytest.mark.parametrize("how", ["dropped", "silent", "ctrl-c", "near killed", "far stopped"])
+@pytest.mark.parametrize(
+    "how", ["dropped", "silent", "ctrl-c", "near killed", "far stopped", "far killed"]
+)
 def test_however_it_ends_the_far_end_restores_and_the_figures_are_kept(tool, far, disks, how):
     loop = disks.loop(16, filled=True)
     before = loop.settings()
@@ -177,23 +189,25 @@ def test_however_it_ends_the_far_end_restores_and_the_figures_are_kept(tool, far
     with tool.start(*words, start_new_session=True) as near:
         agent, session = far.pids()
         try:
-            wait_for(lambda: log.exists() and log.read_text().count("prepare") > 7)
+            # Each set-up is surveyed, laid out, warmed up and measured once.
+            wait_for(lambda: log.exists() and log.read_text().count("prepare") > 8)
             pid, number = {
                 "dropped": (session, signal.SIGKILL),
                 "silent": (session, signal.SIGSTOP),
                 "ctrl-c": (-near.pid, signal.SIGINT),
                 "near killed": (near.pid, signal.SIGKILL),
                 "far stopped": (agent, signal.SIGTERM),
+                "far killed": (agent, signal.SIGKILL),
             }[how]
             os.kill(pid, number)
             out, err = near.communicate(timeout=30)
-            wait_for(lambda: has_ended(agent))
+            wait_for(lambda: has_ended(agent) and os.listdir(tool.state) == [])
         finally:
             near.kill()
             if how == "silent":
                 os.kill(session, signal.SIGKILL)
     assert loop.settings() == before
-    assert log.read_text().endswith("cleanup\n") and os.listdir(tool.state) == []
+    assert log.read_text().endswith("cleanup\n") or how == "far killed"
     if how != "near killed":
         result = json.loads(out)
         assert result["partial"] and phase_of(result, "read")["totals"]["ops"] > 0

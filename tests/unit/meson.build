@@ -17,6 +17,7 @@ foreach name, extra : {
   'data': [],
   'dealer': [],
   'geom': files('../../src/os/freebsd/geom.c'),
+  'merge': [],
   'pattern': [],
   'schedule': modelled,
   'stats': [],

@@ -68,7 +68,9 @@ static bool read_histogram(const struct field *field, const json_t *value, void 
     g_clear_pointer(histogram, g_free);
     if (value && !json_is_array(value))
         return fail(error, "a histogram is damaged");
-    *histogram = json_array_size(value) ? g_new0(struct histogram, 1) : NULL;
+    if (json_array_size(value) == 0)
+        return true;
+    *histogram = g_new0(struct histogram, 1);
     for (size_t i = 0; i < json_array_size(value); i += 2) {
         const json_t *bucket = json_array_get(value, i);
         json_int_t index = json_is_integer(bucket) ? json_integer_value(bucket) : -1;

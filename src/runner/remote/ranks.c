@@ -9,6 +9,9 @@
 
 #include <string.h>
 
+/* As many as the kernel keeps. */
+#define TASK_NAME_LETTERS 15
+
 /* What this rank has done in one phase of one set-up. */
 struct progress {
     double work; /* operations, or repeats */
@@ -105,7 +108,8 @@ static void sign(struct reply *reply)
 
 static struct reply *own_reply(struct rank *rank, const struct call *call)
 {
-    g_autofree char *own_name = g_path_get_basename(g_get_prgname());
+    g_autofree char *program = g_path_get_basename(g_get_prgname());
+    g_autofree char *own_name = g_strndup(program, TASK_NAME_LETTERS);
     struct reply *reply = agent_answer(rank->agent, call);
 
     sign(reply);
@@ -221,7 +225,8 @@ struct link *ranks_connect(void)
 void ranks_dismiss(void)
 {
     g_autoptr(GBytes) nothing = g_bytes_new(NULL, 0);
-    g_autoptr(GBytes) spread = peers_spread(nothing);
+
+    g_bytes_unref(peers_spread(nothing));
 }
 
 static bool serve_one(struct link **link)
