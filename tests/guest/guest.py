@@ -18,10 +18,11 @@ TOOLS = BUILD / "tests" / "guest"
 BOOT_SECONDS = 600  # the first boot fetches a kernel
 COMMAND_SECONDS = 120
 # For `booted`: a machine in which the `ahci` disks' controller has an IOMMU group to itself. The
-# kernel would take QEMU's disks for bridged ones, and hold their commands to 128 KiB.
+# kernel would take QEMU's disks for bridged ones, and hold their commands to 128 KiB. Without
+# iommu=pt, QEMU drops those of the kernel's commands whose scatter list crosses a page.
 IOMMU = {
     "modules": ["vfio-pci", "vfio_iommu_type1"],
-    "kernel": "intel_iommu=on libata.force=max_sec_lba48",
+    "kernel": "intel_iommu=on iommu=pt libata.force=max_sec_lba48",
     "qemu": ["-machine", "q35", "-device", "intel-iommu,intremap=on"],
 }
 
