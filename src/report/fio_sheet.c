@@ -75,7 +75,7 @@ static void add_intervals(struct fio_entry *entry, const GArray *intervals,
             g_array_append_val(iops, rates[1]);
         }
     }
-    for (int side = direction, turn = 0; turn < 2; side = FIO_MIX, turn++) {
+    for (int side = (int)direction, turn = 0; turn < 2; side = FIO_MIX, turn++) {
         add_rates(&entry->sides[side].kib_per_s, kib_per_s);
         add_rates(&entry->sides[side].iops, iops);
     }
