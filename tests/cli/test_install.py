@@ -32,7 +32,8 @@ class User:
         self.home = home
         self.environment = dict(HOME=home, PATH="/usr/bin:/bin", IOVERDICT_STATE_DIR=home / "state")
         # Without debugging data no object names its directory, so ccache compiles each file once.
-        self.environment.update(CFLAGS="-g0")
+        # The other tests run optimised code; these are about how it is delivered.
+        self.environment.update(CFLAGS="-g0 -O0")
         self.identity = dict(user=NOBODY, group=NOBODY, extra_groups=[]) if AS_ROOT else {}
         self.own(home)
 
