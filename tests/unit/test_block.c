@@ -4,9 +4,12 @@
 #include <glib/gstdio.h>
 #include <unistd.h>
 
+/* GLib's own isolated directories leak from the second test on. */
+static char *root;
+
 static char *path_of(const char *name)
 {
-    char *path = g_build_filename(g_get_user_cache_dir(), name, NULL);
+    char *path = g_build_filename(root, name, NULL);
     g_autofree char *folder = g_path_get_dirname(path);
 
     g_assert_no_errno(g_mkdir_with_parents(folder, 0700));
@@ -84,8 +87,14 @@ static void test_times_that_wrap_still_rise(void)
 
 int main(int argc, char **argv)
 {
-    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_init(&argc, &argv, NULL);
+    root = g_dir_make_tmp("test-block-XXXXXX", NULL);
     g_test_add_func("/block/leaves", test_counters_come_from_the_leaves);
     g_test_add_func("/block/wrap", test_times_that_wrap_still_rise);
-    return g_test_run();
+
+    int status = g_test_run();
+
+    g_assert_true(g_spawn_sync(NULL, (char *[]){"rm", "-r", root, NULL}, NULL, G_SPAWN_SEARCH_PATH,
+                               NULL, NULL, NULL, NULL, NULL, NULL));
+    return status;
 }
