@@ -7,6 +7,7 @@
 #define LEAST_SHARE 0.4
 /* With one run a side there is no interval, but a gap of this factor is worth a look. */
 #define LARGE_GAP 1.25
+#define FEWER_REQUESTS 4
 
 /*
  * What holds a device back also changes how requests reach it, and that in turn what they cost. So
@@ -127,6 +128,26 @@ static struct finding *prove_alone(const struct gap *gap, const char *id, GPtrAr
     return finding;
 }
 
+/* The page cache gathers small requests, reads ahead and writes behind. */
+static void credit_cache(const struct gap *gap, GPtrArray *found)
+{
+    if (!was_switched_alone(gap, "cache") || !phase_param_is(gap->slow.phase, "cache", "direct") ||
+        !(device_requests(&gap->slow) / gap->slow.work >
+          FEWER_REQUESTS * device_requests(&gap->fast) / gap->fast.work))
+        return;
+    g_ptr_array_set_size(found, 0);
+
+    struct finding *finding = prove_alone(gap, cause_command_overhead.id, found);
+
+    finding_set_text(finding,
+                     "%s pays for a command to the device in each operation, where the page cache "
+                     "gathers many into one.",
+                     gap->slow.setup->name);
+    finding_add_evidence(finding, "device requests for each %s: %.3g, against %.3g", gap->unit,
+                         device_requests(&gap->slow) / gap->slow.work,
+                         device_requests(&gap->fast) / gap->fast.work);
+}
+
 /* Beside a driver, what is specific, such as its scheduler, stays as the likely reason. */
 static void credit_driver(const struct gap *gap, GPtrArray *found)
 {
@@ -179,7 +200,7 @@ struct finding *unexplained_for(const struct gap *gap)
 
 static void keep(struct result *result, struct finding *finding, bool conditional)
 {
-    if (conditional) {
+    if (conditional && finding->status != FINDING_NOTE) {
         g_autofree char *text = g_steal_pointer(&finding->text);
 
         finding_set_text(finding, "If this gap holds on more runs: %s", text);
@@ -207,6 +228,7 @@ static void explain(struct result *result, const struct gap *gap, bool condition
     if (gap_ratio(gap) > 1) {
         add_likely(gap, found);
         credit_experiment(gap, found);
+        credit_cache(gap, found);
         credit_own_switch(gap, found);
     }
     if (found->len == 0)

@@ -48,9 +48,10 @@ static bool transfer_mode(const struct gap *gap, struct finding *finding)
         finding_set_text(finding, "%s moves its data by PIO, in which the CPU copies every sector.",
                          slow->setup->name);
         finding_add_evidence(
-            finding, "%s of CPU and %.3g interrupts for each %s, against %s and %.3g",
-            format_ns(cpu_per_op(slow)).text, per_op(slow, COUNTER_INTERRUPTS), gap->unit,
-            format_ns(cpu_per_op(fast)).text, per_op(fast, COUNTER_INTERRUPTS));
+            finding, "for each %s, CPU %s against %s, and interrupts %s against %s", gap->unit,
+            format_ns(cpu_per_op(slow)).text, format_ns(cpu_per_op(fast)).text,
+            format_value(per_op(slow, COUNTER_INTERRUPTS), UNIT_COUNT).text,
+            format_value(per_op(fast, COUNTER_INTERRUPTS), UNIT_COUNT).text);
         if (finding->share > 0.5)
             return true;
     }

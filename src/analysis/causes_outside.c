@@ -1,5 +1,6 @@
 /* Something else holds the slow side's device back, and not the fast side's. */
 #include "analysis/limits.h"
+#include "base/text.h"
 
 #define SOMEWHAT_MORE 1.25
 
@@ -20,11 +21,20 @@ static bool device_errors(const struct gap *gap, struct finding *finding)
     return true;
 }
 
+/* Two loads that take turns on one target meet the same neighbours, whatever their share. */
+static bool differs_in_load_alone(const struct gap *gap)
+{
+    return gap->result->design == DESIGN_INTERLEAVED &&
+           text_equal(gap->slow.setup->target, gap->fast.setup->target) &&
+           !json_equal(gap->slow.phase->params, gap->fast.phase->params);
+}
+
 static bool competing_io(const struct gap *gap, struct finding *finding)
 {
     double slow = foreign_share(&gap->slow);
 
-    if (!limit_neighbours(&gap->slow, finding) || foreign_share(&gap->fast) > slow / SOMEWHAT_MORE)
+    if (differs_in_load_alone(gap) || !limit_neighbours(&gap->slow, finding) ||
+        foreign_share(&gap->fast) > slow / SOMEWHAT_MORE)
         return false;
 
     /* Their part of the device's time may go by bytes or by requests. */

@@ -248,6 +248,13 @@ void suggest_run(const struct side *side, struct finding *finding, const char *m
 void suggest_comparison(const struct gap *gap, struct finding *finding, bool same_load,
                         const char *more)
 {
+    /* A result holds a command as it ran: without its hooks, and with each {KEY} filled in. */
+    if (same_load && facts_text(gap->slow.phase->params, "command") &&
+        !phase_is_pasted(gap->slow.phase)) {
+        end_command(g_string_new("ioverdict run ..."), more, finding);
+        return;
+    }
+
     GString *command = start_command("run", &gap->fast);
     g_autoptr(GPtrArray) varied = facts_differing(gap->slow.setup->varied, gap->fast.setup->varied);
 

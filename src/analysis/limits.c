@@ -97,12 +97,12 @@ bool limit_neighbours(const struct side *side, struct finding *finding)
 
     if (!(foreign_share(side) > NEIGHBOURS_SHARE) || !((busiest && was_seen) || is_not_ours))
         return false;
-    finding_set_text(finding, "%s used %s's device at the same time.",
-                     busiest ? busiest : "Another program", side->setup->name);
+    finding_set_text(
+        finding, "%s shared its device with another program%s%s. Measure again once that is idle.",
+        side->setup->name, busiest ? ", " : "", busiest ? busiest : "");
     finding_add_evidence(finding, "%.0f%% of the device's bytes were not ours: %s",
                          100 * foreign_share(side),
                          format_value(per_second(side, foreign), UNIT_BYTES_PER_S).text);
-    suggest_run(side, finding, "# once that program is idle");
     return true;
 }
 

@@ -98,6 +98,19 @@ static bool clock_floor(const struct subject *subject, struct finding *finding)
     return is_known(clock_s) && finding->text;
 }
 
+static bool lies_far_apart(const struct phase *phase, enum metric metric, struct finding *finding)
+{
+    struct summary runs = figure_summary(&phase->figures[metric]);
+    enum unit unit = metric_types[metric].unit;
+
+    finding_set_text(finding,
+                     "Its runs range from %s to %s%s, so their mean says little. If they are of "
+                     "different set-ups, put each in a file of its own and compare those.",
+                     format_value(runs.min, unit).text, format_value(runs.max, unit).text,
+                     metric == phase->primary ? "" : " of CPU per GiB");
+    return runs.max > NOISY_FACTOR * runs.min && runs.stddev > 0.2 * runs.mean;
+}
+
 static bool noisy(const struct subject *subject, struct finding *finding)
 {
     const struct phase *phase = subject->phase;
@@ -105,12 +118,8 @@ static bool noisy(const struct subject *subject, struct finding *finding)
     if (!phase_is_pasted(phase) || phase->primary == METRIC_VALUE)
         return false;
 
-    struct summary runs = figure_summary(&phase->figures[phase->primary]);
-    enum unit unit = metric_types[phase->primary].unit;
-
-    finding_set_text(finding, "Its runs range from %s to %s, so their mean says little.",
-                     format_value(runs.min, unit).text, format_value(runs.max, unit).text);
-    return runs.max > NOISY_FACTOR * runs.min && runs.stddev > 0.2 * runs.mean;
+    return lies_far_apart(phase, phase->primary, finding) ||
+           lies_far_apart(phase, METRIC_CPU_NS_PER_BYTE, finding);
 }
 
 const struct rule rule_pasted_cached = {"cached", FOR_EACH_PHASE, cached};

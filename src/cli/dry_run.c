@@ -9,8 +9,9 @@ char *describe_intent(const struct intent *intent)
 {
     g_autofree char *in_all = intent->most_written_bytes == UINT64_MAX
                                   ? g_strdup("again and again until the time is up")
-                                  : g_strdup_printf("about %s in all at most",
+                                  : g_strdup_printf("and at most about %s over the whole run",
                                                     format_size(intent->most_written_bytes).text);
+    const char *directory = g_strcmp0(intent->target, ".") ? intent->target : "this directory";
 
     if (intent->deed)
         return g_strdup(intent->deed);
@@ -21,9 +22,9 @@ char *describe_intent(const struct intent *intent)
         return NULL;
     if (intent->room_bytes == intent->most_written_bytes)
         return g_strdup_printf("write up to %s of scratch files in %s",
-                               format_size(intent->room_bytes).text, intent->target);
+                               format_size(intent->room_bytes).text, directory);
     return g_strdup_printf("write up to %s of scratch files in %s, %s",
-                           format_size(intent->room_bytes).text, intent->target, in_all);
+                           format_size(intent->room_bytes).text, directory, in_all);
 }
 
 static void add_phase(struct document *document, const struct phase *phase)
@@ -106,6 +107,12 @@ static void add_timing(struct document *document, const struct plan *plan,
         document_add(document, BLOCK_PARAGRAPH,
                      "A job that goes by time would get up to its runtime on each set-up. Others "
                      "would be repeated whole; --time bounds both.");
+    else if (phase->whole && !plan->time_ns)
+        document_add(
+            document, BLOCK_PARAGRAPH,
+            "What runs whole would be repeated for about %s on each set-up, but never cut "
+            "short; --runs sets how often.",
+            format_value(facts_number(result->run, "most_seconds_per_phase"), UNIT_SECONDS).text);
     else
         document_add(
             document, BLOCK_PARAGRAPH, "Each phase would get about %s on each set-up.",

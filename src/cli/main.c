@@ -27,6 +27,14 @@ static char *join_quoted(char *const *words)
     return g_string_free(line, false);
 }
 
+/* Other benchmarks take a path as their first word. */
+static const char *command_for_path(const char *path)
+{
+    if (g_str_has_suffix(path, ".fio"))
+        return command_fio.name;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) ? command_show.name : command_run.name;
+}
+
 static const struct command_type *find_command(const char *name, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -36,7 +44,14 @@ static const struct command_type *find_command(const char *name, GError **error)
             return *type;
         g_ptr_array_add(names, (char *)(*type)->name);
     }
-    refuse_unknown(error, "command", name, names);
+
+    g_autofree char *word = text_shell_word(name);
+
+    if (g_file_test(name, G_FILE_TEST_EXISTS))
+        error_set(error, STATUS_REFUSED, "a command comes first, as in: ioverdict %s %s",
+                  command_for_path(name), word);
+    else
+        refuse_unknown(error, "command", name, names);
     return NULL;
 }
 

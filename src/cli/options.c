@@ -37,10 +37,10 @@ const struct option_type option_types[OPTION_COUNT] = {
                              VARIES, .use = USES_MIX},
     [OPTION_RATE] = {"rate", "RATE", "hold a load: 500 or 2k requests, or 10m bytes, a second", RUN,
                      VARIES, .use = USES_RATE},
-    [OPTION_ENGINE] =
-        {"engine", "NAME",
-         "psync, io_uring, libaio, mmap, null, ata-pio, ata-multi, ata-dma or ata-ncq (the best)",
-         RUN, VARIES, .use = USES_ENGINE},
+    [OPTION_ENGINE] = {"engine", "NAME",
+                       "psync, io_uring, libaio, mmap, null, ata-pio, ata-multi, ata-dma or "
+                       "ata-ncq (default: what suits the load)",
+                       RUN, VARIES, .use = USES_ENGINE},
     [OPTION_DRIVER] = {"driver", "NAME",
                        "kernel (default), or own: take the disk's AHCI controller and drive it "
                        "ourselves, which has run only on emulated controllers",
@@ -57,8 +57,8 @@ const struct option_type option_types[OPTION_COUNT] = {
     [OPTION_FULL_TIME] = {"full-time", NULL, "use all of it, even once the answer is clear", RUN},
     [OPTION_SUSTAINED] = {"sustained", NULL,
                           "run each set-up unbroken (60 s), and look for a cliff", RUN},
-    [OPTION_RUNS] = {"runs", "N", "exact number of repeats of what runs whole", RUN,
-                     .use = USES_RUNS},
+    [OPTION_RUNS] = {"runs", "N", "how often to run a command, bonnie, PostMark or a whole fio job",
+                     RUN, .use = USES_RUNS},
     [OPTION_WARMUP] = {"warmup", "N", "untimed repeats before those (1 for a command)", RUN,
                        .use = USES_RUNS},
     [OPTION_VARY] = {"vary", "KEY=A,B",

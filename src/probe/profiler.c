@@ -87,6 +87,12 @@ static bool is_the_loads(const struct profiler *profiler, pid_t pid)
            (pid == getpid() || kind == TASK_KERNEL || (kind == TASK_NEW && profiler->children));
 }
 
+/* A sample that waited for interrupts to come back on lands in the unlock, not in its cause. */
+static unsigned innermost_frame(const struct sample *sample, unsigned depth)
+{
+    return depth > 1 && g_str_has_prefix(sample->functions[0], "_raw_spin_unlock_irq");
+}
+
 static void take(void *context, const struct sample *sample)
 {
     struct profiler *profiler = context;
@@ -98,7 +104,7 @@ static void take(void *context, const struct sample *sample)
 
     g_autoptr(GString) stack = g_string_new(depth ? NULL : "[user]");
 
-    for (unsigned i = depth; i-- > 0;) {
+    for (unsigned i = depth; i-- > innermost_frame(sample, depth);) {
         unsigned outer = i + 1;
 
         while (outer < depth && !g_str_equal(sample->functions[outer], sample->functions[i]))

@@ -20,15 +20,35 @@ static bool is_a_fit(const struct phase *phase)
 }
 
 /* Where other programs drowned the rest, our own share is a lower bound. */
+static double cpu_floor(const struct phase *phase, enum metric metric)
+{
+    const struct metric_type *type = &metric_types[metric];
+    const double *total = phase->totals.of;
+
+    if (type->numerator != COUNTER_CPU_NS || is_known(phase_value(phase, metric)) ||
+        !(total[type->denominator] > 0))
+        return NAN;
+    return total[COUNTER_PROCESS_CPU_NS] / total[type->denominator];
+}
+
 static struct short_text format_cpu(const struct phase *phase, enum metric metric)
 {
     struct short_text out = format_figure(phase, metric);
 
-    if (metric == METRIC_CPU_NS_PER_OP && !is_known(phase_value(phase, metric)) &&
-        is_known(phase_value(phase, METRIC_PROCESS_CPU_NS_PER_OP)))
+    if (is_known(cpu_floor(phase, metric)))
         g_snprintf(out.text, sizeof out.text, ">%s",
-                   format_figure(phase, METRIC_PROCESS_CPU_NS_PER_OP).text);
+                   format_value(cpu_floor(phase, metric), metric_types[metric].unit).text);
     return out;
+}
+
+static bool shows_a_cpu_floor(const struct report *report)
+{
+    FOR_EACH (const struct setup, setup, report->result->setups)
+        FOR_EACH (const struct phase, phase, setup->phases)
+            if (!phase_is_part(phase) && !phase_is_pasted(phase) && !is_a_fit(phase) &&
+                is_known(cpu_floor(phase, phase_cpu_cost(phase))))
+                return true;
+    return false;
 }
 
 static void one_setup(const struct report *report, const struct setup *setup)
@@ -48,7 +68,7 @@ static void one_setup(const struct report *report, const struct setup *setup)
                           format_figure(phase, METRIC_LATENCY_P50_NS).text,
                           format_figure(phase, METRIC_LATENCY_P99_NS).text,
                           format_cpu(phase, METRIC_CPU_NS_PER_OP).text,
-                          format_figure(phase, METRIC_CPU_NS_PER_BYTE).text,
+                          format_cpu(phase, METRIC_CPU_NS_PER_BYTE).text,
                           format_figure(phase, METRIC_INTERRUPTS_PER_OP).text, NULL);
     }
 }
@@ -57,7 +77,8 @@ static void one_setup(const struct report *report, const struct setup *setup)
 static bool is_shown(const struct report *report, const struct phase *phase, enum metric metric,
                      const struct comparison *comparison)
 {
-    if (metric == phase->primary || !is_known(phase_value(phase, metric)))
+    if (metric == phase->primary ||
+        !(is_known(phase_value(phase, metric)) || is_known(cpu_floor(phase, metric))))
         return false;
     if (report->verbose)
         return true;
@@ -134,7 +155,9 @@ static void add_marked_cell(const struct report *report, struct block *table,
                    verdict == VERDICT_WORSE    ? TONE_BAD
                    : verdict == VERDICT_BETTER ? TONE_GOOD
                                                : TONE_PLAIN,
-                   is_known(phase_value(like, metric)) ? format_cpu(phase, metric).text : "");
+                   is_known(phase_value(like, metric)) || is_known(cpu_floor(like, metric))
+                       ? format_cpu(phase, metric).text
+                       : "");
 }
 
 /* Only the values, where "key=value key=value" would be cut. NULL if the names will do. */
@@ -208,4 +231,7 @@ void report_figures(const struct report *report)
     FOR_EACH (const struct setup, setup, setups)
         if (setups->len == 1 || setup != report->baseline)
             one_setup(report, setup);
+    if (shows_a_cpu_floor(report))
+        document_add(report->document, BLOCK_DETAIL,
+                     "CPU after > is the process's alone: busy programs hid the kernel's part.");
 }

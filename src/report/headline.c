@@ -148,8 +148,8 @@ static void append_cpu(const struct report *report, const struct setup *setup, G
     }
 }
 
-/* Most pastes have one run a side, and then even a wide gap is undecided. */
-static void append_hints(const struct report *report, const struct setup *setup, GString *text)
+/* With one run a side even a wide gap is undecided. Returns those gaps in words. */
+static char *list_hints(const struct report *report, const struct setup *setup)
 {
     static const char *const words[] = {"is slower", "is faster", "takes more CPU",
                                         "takes less CPU"};
@@ -174,11 +174,33 @@ static void append_hints(const struct report *report, const struct setup *setup,
             g_ptr_array_add(hints, g_strdup_printf("%s at %s", words[i], list));
     }
 
-    g_autofree char *list = text_join(hints, "and");
+    return text_join(hints, "and");
+}
 
-    if (hints->len && result_has_pastes(report->result))
+static bool has_one_run_a_side(const struct report *report, const struct setup *setup)
+{
+    FOR_EACH (const struct comparison, comparison, report->result->comparisons)
+        if (text_equal(comparison->setup, setup->name) &&
+            (is_known(comparison->pooled.p) || comparison->verdict != VERDICT_UNDECIDED))
+            return false;
+    return report->result->design != DESIGN_INTERLEAVED;
+}
+
+static void append_answer(const struct report *report, const struct setup *setup, GString *text)
+{
+    g_autofree char *hints = list_hints(report, setup);
+
+    if (*hints && has_one_run_a_side(report, setup)) {
+        g_string_append_printf(
+            text, "One run a side proves nothing, but suggests that %s %s, against %s.",
+            setup->name, hints, report->baseline->name);
+        return;
+    }
+    append_verdicts(report, setup, text);
+    append_cpu(report, setup, text);
+    if (*hints && result_has_pastes(report->result))
         g_string_append_printf(text, " One run a side gives no interval, but suggests that it %s.",
-                               list);
+                               hints);
 }
 
 static void lead_with_verdicts(const struct report *report)
@@ -187,9 +209,7 @@ static void lead_with_verdicts(const struct report *report)
 
     for (guint i = 1; i < report_compared_count(report); i++) {
         g_string_append(text, i > 1 ? " " : "");
-        append_verdicts(report, report->result->setups->pdata[i], text);
-        append_cpu(report, report->result->setups->pdata[i], text);
-        append_hints(report, report->result->setups->pdata[i], text);
+        append_answer(report, report->result->setups->pdata[i], text);
     }
     document_add(report->document, BLOCK_LEAD, "%s", text->str);
 }

@@ -1,6 +1,7 @@
 /* The report's last paragraph: how it was measured, and what would settle an open verdict. */
 #include "base/list.h"
 #include "base/text.h"
+#include "model/address.h"
 #include "report/sections.h"
 
 typedef char *param_wording(const json_t *params, const char *key);
@@ -58,6 +59,23 @@ static bool any_flag(const struct report *report, const char *key)
     return false;
 }
 
+/* Set-ups that take turns on one device give it no rest. */
+static bool is_all_on_one_device(const struct report *report)
+{
+    const char *device = facts_text(report->baseline->facts, "device.name");
+    g_autofree char *first_host =
+        report->baseline->target ? address_host(report->baseline->target) : NULL;
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        g_autofree char *host = setup->target ? address_host(setup->target) : NULL;
+
+        if (!device || !text_equal(facts_text(setup->facts, "device.name"), device) ||
+            !text_equal(host, first_host))
+            return false;
+    }
+    return true;
+}
+
 static void append_load(const struct report *report, GString *text)
 {
     append_values(report, text, "size", "size", word_size);
@@ -73,7 +91,7 @@ static void append_load(const struct report *report, GString *text)
         text->str[0] = g_ascii_toupper(text->str[0]);
         g_string_append(text, ". ");
     }
-    if (report->result->design == DESIGN_INTERLEAVED && text->len)
+    if (report->result->design == DESIGN_INTERLEAVED && text->len && !is_all_on_one_device(report))
         g_string_append(text, "Each side rested while another ran, so these are burst speeds; "
                               "--sustained runs each unbroken. ");
 }
@@ -83,9 +101,11 @@ static void append_advice(const struct report *report, GString *text)
     const struct result *result = report->result;
     double more_runs = NAN;
     bool undecided = false;
+    bool has_spread = false;
 
     FOR_EACH (const struct comparison, comparison, result->comparisons) {
         undecided |= comparison->primary && comparison->verdict == VERDICT_UNDECIDED;
+        has_spread |= is_known(comparison->pooled.p);
         more_runs = fmax(more_runs, comparison->primary ? comparison->more_runs : NAN);
     }
     if (result->comparisons->len)
@@ -93,7 +113,9 @@ static void append_advice(const struct report *report, GString *text)
                                100 * result->tolerance);
     if (!undecided)
         return;
-    if (is_known(more_runs))
+    if (is_known(more_runs) && !has_spread && result->design != DESIGN_INTERLEAVED)
+        g_string_append(text, "A verdict needs several runs a side; five is a good start. ");
+    else if (is_known(more_runs))
         g_string_append_printf(text,
                                "About %.0f more run%s a side would settle what is undecided. ",
                                more_runs, more_runs > 1 ? "s" : "");

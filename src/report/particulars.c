@@ -59,7 +59,8 @@ static void add_overhead(const struct report *report, const char *title, const s
         document_add(report->document, BLOCK_DETAIL,
                      "This holds only between stalls, which took %.0f%% of the time.",
                      100 * facts_number(phase->details, "stalled_share"));
-    if (json_object_get(phase->details, "classic"))
+    if (json_object_get(phase->details, "classic") &&
+        (report_is_full(report) || !setup_find_phase(report->baseline, "randread-q32")))
         add_classic(report, json_object_get(phase->details, "classic"));
 }
 

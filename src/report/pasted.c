@@ -134,6 +134,7 @@ static struct short_text format_p(double p)
 static void add_tests(const struct report *report)
 {
     struct block *table = document_add_table(report->document, "lrrrf");
+    bool any = false;
 
     table_add_row(table, "any difference at all?", "change", "Welch p", "pooled p", "", NULL);
     FOR_EACH (const struct comparison, comparison, report->result->comparisons) {
@@ -157,7 +158,12 @@ static void add_tests(const struct report *report)
         table_add_row(table, name->str, is_known(comparison->ratio.estimate) ? change : "-",
                       format_p(comparison->welch.p).text, format_p(comparison->pooled.p).text,
                       comparison->welch.p < 0.05 ? "yes" : "not proven", NULL);
+        any = true;
     }
+    if (any)
+        document_add(
+            report->document, BLOCK_DETAIL,
+            "Each p stands alone. The intervals above hold all at once, and so are wider.");
 }
 
 static void add_disk(const struct report *report, const struct setup *setup)

@@ -150,7 +150,7 @@ static void add_samples(const struct report *report, const struct phase *phase)
         add_plot(report, sides, phase);
 }
 
-/* Pasted output may have many phases, most of them with one run. */
+/* One run has no spread to show, and pasted output may have many phases. */
 static bool is_worth_a_table(const struct report *report, const struct phase *phase)
 {
     size_t most = 0;
@@ -160,6 +160,8 @@ static bool is_worth_a_table(const struct report *report, const struct phase *ph
 
         most = MAX(most, twin ? figure_count(&twin->figures[phase->primary]) : 0);
     }
+    if (most == 1 && report->result->design == DESIGN_RUNS && report->result->setups->len > 1)
+        return false;
     return !phase_is_pasted(phase) ||
            (most > 1 && (report_is_full(report) || report->baseline->phases->len == 1));
 }

@@ -58,7 +58,8 @@ static const struct {
       "acoustic level {ata.acoustic_level}"}},
     {"queue",
      {"scheduler {queue.scheduler}", "queue-depth {queue.depth}", "nr-requests {queue.nr_requests}",
-      "max-sectors-kb {queue.max_sectors_kb} of {queue.max_hw_sectors_kb}",
+      "max-sectors-kb {queue.max_sectors_kb} of {queue.max_hw_sectors_kb:limit}|"
+      "max-sectors-kb {queue.max_sectors_kb}",
       "read-ahead-kb {queue.read_ahead_kb}"}},
     {"health",
      {"{health.temperature_c} C", "{health.crc_errors} CRC errors",
@@ -75,6 +76,8 @@ static char *fill_field(const char *field, const json_t *facts)
 
     if (!value || !parts[1])
         return value ? facts_describe(facts, parts[0]) : NULL;
+    if (text_equal(parts[1], "limit"))
+        return json_number_value(value) < INT32_MAX ? facts_describe(facts, parts[0]) : NULL;
     if (text_equal(parts[1], "size"))
         return g_strdup(format_value(json_number_value(value), UNIT_BYTES).text);
 

@@ -64,6 +64,12 @@ struct short_text format_figure(const struct phase *phase, enum metric metric)
     return out;
 }
 
+/* A change that rounds to nothing has no direction. */
+static double without_minus_zero(double value, int decimals)
+{
+    return fabs(value) * pow(10, decimals) <= 0.5 ? 0 : value;
+}
+
 struct short_text format_change(struct interval ratio)
 {
     struct short_text out = {"-"};
@@ -80,13 +86,15 @@ struct short_text format_change(struct interval ratio)
     if (!isfinite(ratio.estimate))
         return out;
 
-    int length = g_snprintf(out.text, sizeof out.text / 2, as_factor ? "x%.*f" : "%+.*f%%",
-                            decimals, (ratio.estimate - shift) * scale);
+    int length =
+        g_snprintf(out.text, sizeof out.text / 2, as_factor ? "x%.*f" : "%+.*f%%", decimals,
+                   without_minus_zero((ratio.estimate - shift) * scale, decimals));
 
     if (bounded && length < (int)sizeof out.text / 2)
         g_snprintf(out.text + length, sizeof out.text - (size_t)length,
                    as_factor ? " [%.*f, %.*f]" : " [%+.*f, %+.*f]", decimals,
-                   (ratio.low - shift) * scale, decimals, (ratio.high - shift) * scale);
+                   without_minus_zero((ratio.low - shift) * scale, decimals), decimals,
+                   without_minus_zero((ratio.high - shift) * scale, decimals));
     return out;
 }
 

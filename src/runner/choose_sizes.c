@@ -124,6 +124,10 @@ static bool check_fit(const struct setup_plan *setup, const struct survey *surve
         return refuse(error, "--size %s is more than the %s that %s holds",
                       format_size(setup->size_bytes).text, format_size(survey->size_bytes).text,
                       setup->target);
+    if (setup->size_bytes < demand->least_bytes && is_all_of_it &&
+        g_str_has_suffix(setup->target, ".fio"))
+        return refuse(error, "%s is too small to measure; to run it as a job, put --fio before it",
+                      setup->target);
     if (setup->size_bytes < demand->least_bytes)
         return refuse(error,
                       "%s is only %s, and one block for each job takes %s; give a smaller --bs",

@@ -332,6 +332,33 @@ def test_diskinfo(read):
     assert "SERIAL123" not in json.dumps(result)
 
 
+@pytest.mark.parametrize("depth", [1, 64])
+def test_waiting_time_at_depth_needs_latencies(read, depth):
+    output = json.loads(fixture("fio.json"))
+    job = output["jobs"][-1]
+    job["job options"]["iodepth"] = str(depth)
+    for key in "slat_ns", "clat_ns", "lat_ns":
+        del job["read"][key]
+    split = phase_of(read(json.dumps(output, indent=2)), "stream")["details"]["time_per_op_ns"]
+    if depth == 1:
+        assert split["total"] == approx(1e9 / job["read"]["iops"], 0.01)
+    else:
+        assert "user" in split and not {"total", "elsewhere"} & set(split)
+
+
+def test_a_change_that_rounds_to_nothing_has_no_minus(tool, sides):
+    a, b = (gnu_dd("if=/dev/sda of=/dev/null bs=1M", seconds) for seconds in (10, 10.01))
+    text = tool("compare", *sides(a=a, b=b)).stdout
+    assert "+0%" in text and "-0%" not in text
+
+
+def test_runs_that_differ_only_in_cpu_are_not_averaged_in_silence(read):
+    times = "real\t0m10.0s\nuser\t0m0.0s\nsys\t0m{}.0s\n"
+    dd = gnu_dd("if=file of=/dev/null bs=1M", 10, prompt="$ time")
+    (finding,) = findings(read(dd + times.format(3) + dd + times.format(8)), "noisy")
+    assert "CPU" in finding["text"]
+
+
 @pytest.mark.parametrize("names", [["fio.txt"], ["fio.json"], ["fio.json", "fio.txt"]])
 def test_fio_says_the_same_in_text_and_json(read, names):
     *clones, stream = json.loads(fixture("fio.json"))["jobs"]

@@ -121,3 +121,11 @@ def test_each_layer_includes_only_those_above_it():
         own = layers.index(path.relative_to(ROOT / "src").parts[0])
         for included in re.findall(r'#include "(\w+)/', path.read_text()):
             assert layers.index(included) <= own, path
+
+
+def test_a_path_in_the_wrong_place_gets_the_right_command(tool, tmp_path):
+    (tmp_path / "job.fio").write_text("[job]\n")
+    (tmp_path / "mail.txt").write_text("")
+    for path, command in ("job.fio", "fio"), ("mail.txt", "show"), (".", "run"):
+        assert f"ioverdict {command} {path}" in tool.refuses(path)
+    assert "--fio" in tool.refuses("run", "job.fio")

@@ -207,7 +207,7 @@ def test_the_planted_cause_comes_first_and_alone(tool, tmp_path, cause):
         top = result["findings"][0]
         assert (top["id"], top["setup"], top["against"]) == (cause, "slow", "fast")
         assert {finding["id"] for finding in causes(result)} == {cause} - {"unexplained"}
-        assert top["next"].startswith("ioverdict ")
+        assert cause == "competing-io" or top["next"].startswith("ioverdict ")
         assert cause == "unexplained" or (top["evidence"] and 0.4 <= top["share"] <= 1)
     text = tool("compare", "fast", "slow", "-o", "verdict.json").stdout
     assert "time per op" in text and max(map(len, text.splitlines())) <= 80
@@ -217,7 +217,10 @@ def test_the_planted_cause_comes_first_and_alone(tool, tmp_path, cause):
         == tool.json("show", "verdict.json")["findings"]
     )
     one_a_side = tool.json("compare", "fast/0.json", "slow/0.json")["findings"][0]
-    assert one_a_side["id"] == cause and one_a_side["text"].startswith("If ")
+    assert one_a_side["id"] == cause
+    assert one_a_side["text"].startswith("If ") == (cause != "unexplained")
+    text = tool("compare", "fast/0.json", "slow/0.json").stdout
+    assert text.startswith("One run a side proves nothing") and "stddev" not in text
 
 
 def test_settings_that_differ_without_a_gap_are_not_blamed(tool, tmp_path):
@@ -334,9 +337,28 @@ def test_a_neighbour_is_named(tool, disks):
     loop = disks.loop(8, filled=True)
     with reading(loop):
         result = tool.json("run", loop, "-w", "randread", "--time", "300ms", "--full-time")
-    assert [f["text"].split()[0] for f in result["findings"] if f["id"] == "competing-io"] == [
-        "python3"
-    ]
+    (finding,) = [f for f in result["findings"] if f["id"] == "competing-io"]
+    assert "python3" in finding["text"]
+
+
+def test_the_cache_and_not_a_neighbour_explains_direct_against_buffered(tool, disks):
+    loop = disks.loop(8, filled=True)
+    load = "-w", "read", "--bs", 512, "--vary", "cache=buffered,direct", "--time", "2"
+    with reading(loop):
+        result = tool.json("run", loop, *load)
+    assert "competing-io" not in [finding["id"] for finding in causes(result)]
+    (finding,) = causes(tool.json("run", loop, *load))
+    assert (finding["id"], finding["status"]) == ("command-overhead", "proven")
+
+
+def test_cpu_that_neighbours_hid_is_shown_as_a_floor(tool, tmp_path):
+    hidden = phase(cpu_us=20, kernel_thread_cpu_ns=5e5)
+    del hidden["totals"]["cpu_ns"], hidden["metrics"]["cpu_ns_per_byte"]
+    save_runs(tmp_path / "a", [hidden], {})
+    text = tool("compare", "a").stdout
+    assert ">20.0 us" in text and ">20.5 ms" in text and "CPU after >" in text
+    split = phase_of(tool.json("compare", "a"), "read")["details"]["time_per_op_ns"]
+    assert split["kernel"] == pytest.approx(20e3)
 
 
 def test_an_fsync_without_flushes_gets_a_note(tool, disks):
