@@ -22,6 +22,14 @@ MIB = 1 << 20
 os.environ["PATH"] += ":/usr/sbin:/sbin"
 
 
+# In a container, or any other PID namespace, process 2 is not the parent of the kernel's threads.
+KTHREADD = pathlib.Path("/proc/2/comm")
+needs_kernel_threads = pytest.mark.skipif(
+    not (KTHREADD.exists() and KTHREADD.read_text() == "kthreadd\n"),
+    reason="the kernel's threads cannot be seen from here",
+)
+
+
 def on_linux(*values):
     """One case of a parametrized test, which the POSIX build lacks."""
     return pytest.param(*values, marks=pytest.mark.linux)

@@ -112,7 +112,7 @@ def test_a_quota_that_runs_out(tool, disks, load):
     with running(tool, point, *load) as process:
         words = set_quota(point, loop)
         message = ends(process, 3)
-    assert any(word in message for word in words.split("|"))
+    assert any(word in message for word in words.split("|")), message
     assert leftovers(point) == [] and journals(tool) == []
 
 

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 
 import pytest
 from conftest import (
@@ -13,6 +14,7 @@ from conftest import (
     POSIX,
     comparison_of,
     finding_ids,
+    needs_kernel_threads,
     phase_of,
     reading,
     shell,
@@ -243,6 +245,7 @@ def test_a_depth_that_is_not_reached_gets_a_note(tool, disks, options):
     assert "depth-not-reached" in finding_ids(result)
 
 
+@needs_kernel_threads
 def test_cpu_cost_has_kernel_threads_but_not_neighbours(tool, disks):
     loop = disks.loop(16, filled=True)
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as neighbour:
@@ -343,6 +346,7 @@ def test_an_ordinary_user_can_run_the_suite(tool, disks):
     shell("cp", tool.binary, point / "tool")
     tool.binary = "./tool"
     with_user = dict(cwd=point, user=65534, group=65534)
-    for parent in point.parents[:3]:
-        parent.chmod(parent.stat().st_mode | 0o011)
+    for parent in point.parents:
+        if parent.parent.is_relative_to(tempfile.gettempdir()):
+            parent.chmod(parent.stat().st_mode | 0o011)
     assert len(tool.json("run", *QUICK, **with_user)["setups"][0]["phases"]) == 8

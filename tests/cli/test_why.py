@@ -3,7 +3,7 @@ import json
 import os
 
 import pytest
-from conftest import MIB, finding_ids, phase_of, reading
+from conftest import MIB, finding_ids, needs_kernel_threads, phase_of, reading
 
 KIB = 1024
 SECONDS = 2
@@ -415,6 +415,7 @@ def test_prove_confirms_a_cause_and_restores_it(tool, capped_pair):
     assert slow.settings() == before and os.listdir(tool.state) == []
 
 
+@needs_kernel_threads
 def test_a_profile_is_saved_and_has_kernel_threads(tool, disks):
     result = tool.json(
         "run", disks.loop(16, filled=True), "-w", "read", "--time", "500ms", "--profile"
