@@ -92,7 +92,7 @@ test-guest:
 	@scripts/install-packages build guest
 	@$(MAKE) --no-print-directory all
 	@ninja -C build guest-tools
-	$(PYTHON) -m pytest -o 'python_files=check_*.py' tests/guest $(ARGS)
+	$(PYTHON) -m pytest -n $(JOBS) --dist loadfile -o 'python_files=check_*.py' tests/guest $(ARGS)
 
 score:
 	@scripts/install-packages build test guest

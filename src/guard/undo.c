@@ -76,6 +76,7 @@ json_t *undo_entry_for_controller(const char *controller)
     json_t *entry = entry_for_this_boot("controller", controller);
     g_autoptr(GPtrArray) devices = handover_devices(controller);
 
+    facts_set_flag(entry, "names_by_itself", handover_names_by_itself());
     FOR_EACH (const char, device, devices) {
         g_autofree char *berth = handover_berth(device);
         g_autofree char *disk = block_whole_disk(device);
@@ -186,7 +187,8 @@ static bool undo_controller(const json_t *entry, const char *controller, GError 
     json_object_foreach (devices, berth, kept)
         if (undo_is_settings(kept))
             g_ptr_array_add(disks, (char *)berth);
-    if (!handover_give_back(controller, disks, deadline_ns, &was_ours, error))
+    if (!handover_give_back(controller, disks, facts_flag(entry, "names_by_itself"), deadline_ns,
+                            &was_ours, error))
         return false;
     /* A disk that is gone for good fails the first try only, or it would hold up every run. */
     json_object_foreach (devices, berth, kept) {

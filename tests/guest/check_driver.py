@@ -171,6 +171,14 @@ def test_the_kernel_has_all_disks_as_they_were_after_a_kill(guest):
     assert int(guest("cat /sys/block/$(disk AHCI0)/stat").split()[15]) > 0, "no flush"
 
 
+def test_a_disk_elsewhere_that_has_no_driver_gets_none(guest):
+    unit = guest("basename $(readlink /sys/block/$(disk IDE0)/device)")
+    guest(f"echo {unit} >/sys/bus/scsi/drivers/sd/unbind")
+    guest(f"ioverdict run {LARGE} --driver own -w randread --time 10ms")
+    guest(f"[ ! -e /sys/bus/scsi/devices/{unit}/driver ]")
+    guest(f"echo {unit} >/sys/bus/scsi/drivers/sd/bind")
+
+
 def test_what_is_refused_leaves_the_kernel_alone(guest):
     def refusal(target, options="-w read"):
         return guest(f"ioverdict run {target} --driver own {options}", status=2)

@@ -263,32 +263,45 @@ static bool name_disk(const char *controller, const char *berth)
     return false;
 }
 
-/* And those, anywhere, that turned up in the meantime. */
-static void resume_naming(void)
+bool handover_names_by_itself(void)
+{
+    return sysfs_number(SCSI_BUS, "drivers_autoprobe") > 0;
+}
+
+/* A unit elsewhere that was there before, and has no driver, is meant to have none. */
+static void resume_naming(const char *controller, GPtrArray *earlier)
 {
     sysfs_store(SCSI_BUS, "drivers_autoprobe", "1");
 
     g_autoptr(GPtrArray) units = sysfs_list(SCSI_BUS, "devices");
+    g_autoptr(GPtrArray) ours = list_on(controller, SCSI_BUS, "devices");
 
     FOR_EACH (const char, unit, units)
-        if (sysfs_has(unit, "scsi_level") && !sysfs_has(unit, "driver"))
+        if (sysfs_has(unit, "scsi_level") && !sysfs_has(unit, "driver") &&
+            (g_ptr_array_find_with_equal_func(ours, unit, g_str_equal, NULL) ||
+             !g_ptr_array_find_with_equal_func(earlier, unit, g_str_equal, NULL)))
             sysfs_store(SCSI_BUS, "drivers_probe", block_name(unit));
 }
 
 /* Each disk gets the first free name, and left alone they would race for it. */
-bool handover_give_back(const char *controller, const GPtrArray *berths, uint64_t deadline_ns,
-                        bool *was_ours, GError **error)
+bool handover_give_back(const char *controller, const GPtrArray *berths, bool names_by_itself,
+                        uint64_t deadline_ns, bool *was_ours, GError **error)
 {
     *was_ours = !is_bound_to(controller, KERNEL_DRIVER);
     if (*was_ours && !await_release(controller, error))
         return false;
-    sysfs_store(SCSI_BUS, "drivers_autoprobe", "0");
+
+    g_autoptr(GPtrArray) earlier = sysfs_list(SCSI_BUS, "devices");
+
+    if (names_by_itself)
+        sysfs_store(SCSI_BUS, "drivers_autoprobe", "0");
 
     bool bound = rebind(controller, KERNEL_DRIVER, "\n", error);
 
     FOR_EACH (const char, berth, berths)
         while (bound && !name_disk(controller, berth) && clock_now_ns() < deadline_ns)
             clock_sleep_ns(POLL_NS);
-    resume_naming();
+    if (names_by_itself)
+        resume_naming(controller, earlier);
     return bound;
 }

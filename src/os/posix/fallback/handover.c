@@ -60,8 +60,13 @@ bool handover_take(const char *controller, GError **error)
     return refuse_handover(error);
 }
 
-bool handover_give_back(const char *controller, const GPtrArray *berths, uint64_t deadline_ns,
-                        bool *was_ours, GError **error)
+bool handover_names_by_itself(void)
+{
+    return false;
+}
+
+bool handover_give_back(const char *controller, const GPtrArray *berths, bool names_by_itself,
+                        uint64_t deadline_ns, bool *was_ours, GError **error)
 {
     return refuse_handover(error);
 }
