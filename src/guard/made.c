@@ -133,10 +133,10 @@ static bool save_page(json_t *page, const char *directory, GError **error)
     g_autoptr(GError) problem = NULL;
 
     forget_changed_files(page, directory);
-    if (json_object_size(page) == 0) {
-        unlink(path);
+    /* Written in place, a shorter page would keep the end of the longer one. */
+    unlink(path);
+    if (json_object_size(page) == 0)
         return true;
-    }
 
     g_autofree char *text = json_dumps(page, 0);
 
