@@ -114,13 +114,18 @@ static uint64_t present_bytes(const struct file_plan *plan, const struct claim *
     if (file_plan_is_on_target(plan))
         return chosen ? chosen : plan->target->size_bytes;
     if (plan->as_named || file->bytes)
-        return MAX(file->held_bytes, file->bytes);
+        return MAX(plan->as_named ? file->held_bytes : file->whole_bytes, file->bytes);
     return (chosen ? chosen : USUAL_SIZE) / claim->stream->filing.paths->len;
 }
 
 static uint64_t round_down(uint64_t bytes, uint64_t unit)
 {
     return bytes / unit * unit;
+}
+
+static uint64_t round_up(uint64_t bytes, uint64_t unit)
+{
+    return round_down(bytes + unit - 1, unit);
 }
 
 /* A file whose size is within the range keeps it. */
@@ -141,7 +146,7 @@ static bool measure_out(const struct file_plan *plan, const struct claim *claim,
                         struct holding *holding, GError **error)
 {
     const struct filing *filing = &claim->stream->filing;
-    const struct planned_file *file = holding->file;
+    struct planned_file *file = holding->file;
     uint64_t unit = stream_least_bytes(claim->stream);
     uint64_t present = present_bytes(plan, claim, file);
     uint64_t end = filing->least_file_bytes ? own_file_bytes(claim, file->seen_bytes) : present;
@@ -149,8 +154,11 @@ static bool measure_out(const struct file_plan *plan, const struct claim *claim,
     if (!has_own_size(filing) && !present)
         return refuse(error, "%s is missing or empty, so it needs a size in bytes",
                       file->file.name);
+    if (!has_own_size(filing))
+        file->whole_bytes = present;
+    /* Upwards, as what lies before the offset must not be touched. */
     holding->start =
-        filing->offset.bytes + round_down((uint64_t)(filing->offset.share * (double)present), unit);
+        filing->offset.bytes + round_up((uint64_t)(filing->offset.share * (double)present), unit);
     holding->bytes = end - MIN(end, holding->start);
     if (filing->size.bytes && !filing->least_file_bytes)
         holding->bytes = filing->size.bytes / filing->paths->len;
@@ -269,7 +277,7 @@ static bool line_up_on_target(struct file_plan *plan, const struct setup_plan *s
     FOR_EACH (struct planned_file, file, plan->files) {
         if (file == whole)
             continue;
-        file->base = round_down(end + STRETCH_ALIGNMENT - 1, STRETCH_ALIGNMENT);
+        file->base = round_up(end, STRETCH_ALIGNMENT);
         end = file->base + file->bytes;
     }
     return end <= room || refuse(error, "the job's files take %s side by side, and %s has %s",

@@ -11,6 +11,7 @@ struct planned_file {
     uint64_t bytes;        /* that the streams need */
     uint64_t seen_bytes;   /* its size once it is laid out, which may be less */
     uint64_t laid_bytes;   /* what `bytes` was when it was last laid out */
+    uint64_t whole_bytes;  /* for a scratch file: what a stream has taken its share of */
     enum reserve reserve;
     bool fill;
     bool unlink;

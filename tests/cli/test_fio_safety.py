@@ -51,6 +51,23 @@ def test_its_own_files_may_be_written_again_until_they_change(tool):
     assert data.read_bytes().startswith(b"mine now") == POSIX
 
 
+def test_its_own_files_stay_so_when_others_are_removed(tool):
+    tool("fio", *WRITE, "--numjobs=3")
+    (tool.directory / "job.2.0").unlink()
+    tool("fio", *WRITE)
+    tool("fio", *WRITE, "--numjobs=2")
+
+
+@pytest.mark.linux
+def test_nothing_before_an_offset_in_percent_is_written(tool):
+    path = tool.directory / "image"
+    path.write_bytes(bytes(MIB))
+    job = ["--name=job", "--rw=write", "--filename=image", "--offset=33%"]
+    tool("fio", *job, "--destroy-data", path)
+    untouched = MIB - len(path.read_bytes().lstrip(b"\0"))
+    assert 0.33 * MIB <= untouched < 0.33 * MIB + 4096
+
+
 def test_a_job_named_like_a_device_needs_destroy_data(tool, disks):
     loop = disks.loop(4)
     job = [f"--name={loop}", "--rw=write", "--direct=1", "--bs=1m"]

@@ -43,6 +43,11 @@ def test_a_job_that_writes_needs_destroy_data_for_a_file(tool):
     assert (tool.directory / "image").read_bytes().index(bytes(4096)) in range(65530, 65537)
 
 
+def test_clones_take_their_shares_of_one_whole(tool):
+    job = job_file(tool, "[job]\nfilename=disk\nsize=25%\noffset_increment=25%\nnumjobs=4\n")
+    assert "1.00 GiB of scratch files" in " ".join(tool("run", *job, "--dry-run").stdout.split())
+
+
 def test_options_override_the_job(tool):
     job = job_file(tool, "[job]\nrw=randrw\nbssplit=4k/50:8k/50\nsize=100t\nnumjobs=9\n")
     options = "--bs 16k --size 1m --jobs 2 --depth 4 --engine null --read-percent 100 --runs 2"
