@@ -37,6 +37,10 @@ static bool check_engine(const struct fio_settings *settings, GError **error)
     if (ring_option_in(settings) && !text_equal(engine->name, "io_uring"))
         return refuse(error, "%s needs ioengine=io_uring, not %s", ring_option_in(settings),
                       engine->name);
+    if (settings->hipri && !settings->direct)
+        return refuse(error, "hipri needs direct=1");
+    if (settings->hipri && changes_data(settings) && (settings->fsync || settings->fdatasync))
+        return refuse(error, "with hipri, io_uring takes no fsync or fdatasync; use sync=1");
     if (engine->alike_only_at_depth_one && settings->iodepth > 1)
         return refuse(error, "ioengine=%s is supported only at iodepth=1; use io_uring or libaio",
                       engine->name);

@@ -152,6 +152,25 @@ static uint64_t lap_count(const struct player *player)
     return MAX(timing->laps, (timing->lap_bytes - unit) / MAX(covered, unit) + 1);
 }
 
+/* fio opens the files afresh for each pass, which empties their cache and may sync them. */
+static bool lap_has_passes(const struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+
+    return !plan->timing.by_time && plan->timing.laps <= 1 &&
+           plan->timing.lap_bytes > pass_bytes(player) &&
+           (drops_cache_each_pass(plan) || plan->syncing.at_end);
+}
+
+/* Going by time, it closes files only when it has run through several in order. */
+static bool syncs_each_pass(const struct player *player)
+{
+    const struct stream_plan *plan = player->plan;
+
+    return plan->syncing.at_end &&
+           (!plan->timing.by_time || (player->file_count > 1 && !stream_is_random(plan)));
+}
+
 static struct lap whole_lap(const struct player *player)
 {
     const struct stream_plan *plan = player->plan;
@@ -159,10 +178,11 @@ static struct lap whole_lap(const struct player *player)
     bool has_limit = timing->lap_bytes && !laps_are_passes(player);
 
     if (timing->by_time && !(plan->payload.checking == CHECK_NOW && stream_writes(plan)))
-        return (struct lap){UINT64_MAX, UINT64_MAX, !drops_cache_each_pass(plan)};
+        return (struct lap){UINT64_MAX, UINT64_MAX,
+                            !drops_cache_each_pass(plan) && !syncs_each_pass(player)};
     return (struct lap){has_limit ? timing->lap_bytes : pass_bytes(player),
                         timing->lap_ops ? timing->lap_ops : UINT64_MAX,
-                        has_limit || laps_carry_on(player)};
+                        (has_limit && !lap_has_passes(player)) || laps_carry_on(player)};
 }
 
 static bool check_lists(struct player *player, GError **error)
@@ -309,10 +329,8 @@ static uint64_t own_now_ns(const struct player *player)
     return fast_clock_ns(&player->course.clock) - player->dealer->clock_ns;
 }
 
-static void start_lap(struct player *player, bool carries_on)
+static void start_lap(struct player *player, struct lap lap, bool carries_on)
 {
-    struct lap lap = whole_lap(player);
-
     dealer_start_lap(player->dealer, lap, own_now_ns(player), carries_on);
     if (!player->plain)
         return;
@@ -328,6 +346,15 @@ static void start_lap(struct player *player, bool carries_on)
         lap.goes_round ? ops : MIN(ops, pattern_left_in_pass(&player->job.pattern));
 }
 
+static void count_plain_requests(struct player *player, uint64_t ops)
+{
+    struct lap *left = &player->dealer->left;
+
+    player->plain_ops_left -= ops;
+    left->ops -= ops;
+    left->bytes -= MIN(left->bytes, ops * player->course.load.block_bytes);
+}
+
 /* `ended` says whether it ran out of requests before it ran out of time. */
 static bool run_requests(struct player *player, struct desk *desk, struct cue cue, bool *ended,
                          GError **error)
@@ -341,7 +368,8 @@ static bool run_requests(struct player *player, struct desk *desk, struct cue cu
     };
     bool fine = loop_run(&player->course, &player->job, desk, &window, error);
 
-    player->plain_ops_left -= player->job.issued - issued;
+    if (player->plain)
+        count_plain_requests(player, player->job.issued - issued);
     *ended = player->plain ? player->plain_ops_left == 0 : window.dealt_out;
     return fine;
 }
@@ -366,9 +394,9 @@ static bool read_back(struct player *player, struct desk *desk, GError **error)
 /* What was written is checked even if the time is up. */
 static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
 {
-    const struct stream_plan *plan = player->plan;
+    bool syncs = is_last ? player->plan->syncing.at_end : syncs_each_pass(player);
 
-    if (plan->syncing.at_end && (is_last || !plan->timing.by_time) && !player_flush(player, error))
+    if (syncs && !player_flush(player, error))
         return false;
     return stop_requested() || !dealer_start_reading_back(player->dealer) ||
            read_back(player, desk, error);
@@ -391,8 +419,12 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
             return false;
         if (!ended)
             break;
-        *done =
-            player->act == ACT_COUNTING && !timing->by_time && ++player->laps >= lap_count(player);
+
+        struct lap rest = player->dealer->left;
+        bool has_rest = lap_has_passes(player) && rest.bytes && rest.ops;
+
+        *done = !has_rest && player->act == ACT_COUNTING && !timing->by_time &&
+                ++player->laps >= lap_count(player);
         if (*done)
             break;
         if (!end_lap(player, desk, false, error))
@@ -400,7 +432,7 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
         if (drops_cache_each_pass(player->plan))
             evict(player);
         player->went_round = true;
-        start_lap(player, laps_carry_on(player));
+        start_lap(player, has_rest ? rest : whole_lap(player), laps_carry_on(player));
     }
     return true;
 }
@@ -415,7 +447,7 @@ static void wait_for_start(struct player *player, struct cue cue)
         return;
     player->act = ACT_RAMPING;
     pace_start(&player->dealer->pace, player->plan, own_now_ns(player), player->job.random);
-    start_lap(player, false);
+    start_lap(player, whole_lap(player), false);
 }
 
 static void start_counting(struct player *player)
@@ -428,7 +460,8 @@ static void start_counting(struct player *player)
         player->job.tally = (struct tally){0};
         prepare_tally(player);
         /* As in fio the rest of a first pass is what counts; that of a later one could be tiny. */
-        start_lap(player, (plan->timing.by_time || !player->went_round) && !plan->payload.checking);
+        start_lap(player, whole_lap(player),
+                  (plan->timing.by_time || !player->went_round) && !plan->payload.checking);
     }
     if (plan->tracing.interval_ns || plan->tracing.each_request) {
         player->recorder.trace = trace_new();

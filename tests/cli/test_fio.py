@@ -121,6 +121,8 @@ def test_a_job_on_standard_input_and_several_files(tool):
         ("zonemode=zbd", "job.fio:3: zonemode=zbd: not supported"),
         ("ioengine=rbd\npool=x", "job.fio:3: ioengine=rbd"),
         ("hipri", "hipri needs ioengine=io_uring"),
+        ("ioengine=io_uring\nhipri", "hipri needs direct=1"),
+        ("rw=write\nioengine=io_uring\nhipri\ndirect=1\nfsync=4", "takes no fsync"),
         ("rate=1m\nrate_iops=5", "exclude each other"),
         ("numjobs=100000", "the limit is 4096"),
         ("numjobs=4000\nnrfiles=4000", "the limit is 1000000"),

@@ -2,6 +2,7 @@
 import collections
 import os
 import random
+import re
 
 import pytest
 from fio_peer import (
@@ -60,6 +61,9 @@ def generate(chance, name):
     if "number_ios" in job or "io_size" in job:
         # Without a reserved size, a file would end wherever the last write happened to fall.
         job.pop("fallocate", None)
+    if "numjobs" in job and "filename" in job:
+        # In fio one clone may unlink the file before another has opened it.
+        job.pop("unlink", None)
     return job
 
 
@@ -141,6 +145,26 @@ def test_the_kernel_gets_the_same_calls(tool):
         seen.append(collections.Counter(traced_calls(directory)))
     assert seen[0][("fdatasync", "wal.0.0", 0, 0)] == 39
     assert seen[1] == seen[0]
+
+
+def test_each_pass_over_a_file_starts_cold_and_ends_synced(tool):
+    common = dict(size="64k", io_size="200k", thread=True)
+    sections = [("global", common), ("in", dict(rw="read")), ("out", dict(rw="write", end_fsync=1))]
+    seen = []
+    for name in "fio", "ours":
+        directory = tool.directory / name
+        directory.mkdir()
+        (directory / "job.fio").write_text(job_text(sections))
+        strace = ["strace", "-f", "-y", "-e", "trace=fadvise64,fsync", "-o", directory / "trace"]
+        if name == "fio":
+            fio("job.fio", cwd=directory, prefix=strace)
+        else:
+            tool.unsanitized(*strace)("fio", "job.fio", cwd=directory)
+        calls = (directory / "trace").read_text()
+        patterns = r"in\.0\.0>.*DONTNEED", r"fsync\(.*out\.0\.0"
+        seen.append([len(re.findall(pattern, calls)) for pattern in patterns])
+    # Four passes, and one eviction after the file is laid out.
+    assert seen == [[5, 4], [5, 4]]
 
 
 def share_of(requests, test):
