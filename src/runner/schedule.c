@@ -123,10 +123,10 @@ static bool run_slice(struct scheduler *scheduler, struct turn *turn, unsigned s
         return false;
     /* Under a fixed rate, the requests that fell due in the pause are part of the answer. */
     *kept = resumed == resume_count || plan->load.ops_per_s > 0;
-    /* Part of a repeat is no sample, but the rates of streams that run only once still hold. */
-    if (plan->whole && stop_requested() &&
-        !(plan->streams->len && track->plan->runs == 1 && track->setup_count == 1))
-        *kept = false;
+    /* Part of a repeat is no sample, but the rates of streams that run only once still hold.
+     * timeout(1) follows its signal with a SIGCONT, which is no sign of a pause. */
+    if (plan->whole && stop_requested())
+        *kept = plan->streams->len && track->plan->runs == 1 && track->setup_count == 1;
     if (*kept) {
         turn->wall_ns += now_ns(scheduler) - start_ns;
         record(scheduler->schedule, track, setup, &outcome, start_ns);

@@ -326,6 +326,7 @@ def test_a_signal_still_gives_the_output(tool):
         data = tool.directory / "a.0.0"
         wait_for(lambda: data.exists() and data.stat().st_size == MIB)
         process.terminate()
+        process.send_signal(signal.SIGCONT)  # as timeout does
         out, _ = process.communicate(timeout=30)
     assert process.returncode == 128 + signal.SIGTERM
     assert int(out.split(";")[46]) >= 1024
