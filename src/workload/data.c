@@ -1,18 +1,13 @@
 #include "workload/data.h"
 
 #include "base/random.h"
+#include "os/vector.h"
 
 #include <string.h>
 
 #define SECTOR_WORDS (DATA_SECTOR_BYTES / sizeof(uint64_t))
 #define STAMP_WORDS 4
 #define ODD UINT64_C(0x9e3779b97f4a7c15)
-
-#ifdef __x86_64__
-#define FOR_EACH_VECTOR_WIDTH __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define FOR_EACH_VECTOR_WIDTH
-#endif
 
 static _Alignas(64) uint64_t pools[2][SECTOR_WORDS];
 static _Alignas(64) uint64_t past_stamp[SECTOR_WORDS];

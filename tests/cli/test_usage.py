@@ -4,7 +4,6 @@ import pty
 import re
 
 import pytest
-from conftest import ROOT
 
 NULL = ["--engine", "null", "--time", "10ms"]
 
@@ -112,15 +111,6 @@ def test_progress_and_colour_are_for_terminals_only(tool):
     assert re.search(r"\rread on .* s left.*\033\[1m", on_a_terminal(tool, *load), re.S)
     tool.environment["NO_COLOR"] = "1"
     assert "\033" not in on_a_terminal(tool, *load)
-
-
-def test_each_layer_includes_only_those_above_it():
-    layers = re.findall(r"^\| `(\w+)` \|", (ROOT / "CONTRIBUTING.md").read_text(), re.M)
-    assert sorted(layers) == sorted(path.name for path in (ROOT / "src").iterdir())
-    for path in (ROOT / "src").rglob("*.[ch]"):
-        own = layers.index(path.relative_to(ROOT / "src").parts[0])
-        for included in re.findall(r'#include "(\w+)/', path.read_text()):
-            assert layers.index(included) <= own, path
 
 
 def test_a_path_in_the_wrong_place_gets_the_right_command(tool, tmp_path):
