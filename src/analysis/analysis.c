@@ -69,7 +69,7 @@ static void apply_everywhere(struct result *result, const struct rule *rule)
     }
 }
 
-void add_findings(struct result *result)
+static void add_notes(struct result *result)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
         apply_everywhere(result, rules[i]);
@@ -95,7 +95,7 @@ void analyse(struct result *result)
     add_driver_costs(result);
     add_time_splits(result);
     add_profile_changes(result);
-    add_findings(result);
+    add_notes(result);
     add_logged_flaws(result);
     add_causes(result);
 }

@@ -13,5 +13,3 @@ void add_knees(struct result *result);
 void add_driver_costs(struct result *result);
 void add_time_splits(struct result *result);
 void add_profile_changes(struct result *result);
-/* The notes. */
-void add_findings(struct result *result);

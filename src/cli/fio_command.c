@@ -10,6 +10,7 @@
 #include "cli/output.h"
 #include "cli/run.h"
 #include "import/fio_value.h"
+#include "os/path.h"
 #include "report/fio_reference.h"
 #include "report/sections.h"
 
@@ -74,16 +75,9 @@ static void take_flags(struct session *session)
 static char *target_for(const struct fio_world *world, const struct fio_clone *first)
 {
     const char *path = first->stream->filing.paths->pdata[0];
-    char *target = g_strdup(text_equal(first->stream->load.engine, "null") ? "." : path);
+    const char *start = text_equal(first->stream->load.engine, "null") ? "." : path;
 
-    if (world->is_device(target))
-        return target;
-    while (!g_file_test(target, G_FILE_TEST_IS_DIR) && !text_equal(target, ".")) {
-        g_autofree char *below = target;
-
-        target = g_path_get_dirname(below);
-    }
-    return target;
+    return world->is_device(start) ? g_strdup(start) : path_nearest(start, G_FILE_TEST_IS_DIR);
 }
 
 static bool make_plan(struct session *session, const struct fio_world *world, GError **error)

@@ -50,22 +50,17 @@ void fio_kept_free(struct fio_kept *kept)
     g_free(kept);
 }
 
-static bool is_same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* Such as /dev/stdout, which may lead to a file that the shell has opened. */
 static FILE *own_stream_at(const char *path)
 {
     struct stat status;
     struct stat ours;
 
-    if (stat(path, &status) != 0 || S_ISBLK(status.st_mode))
+    if (stat(path, &status) != 0 || block_is_device(&status))
         return NULL;
-    if (fstat(STDOUT_FILENO, &ours) == 0 && is_same_file(&status, &ours))
+    if (fstat(STDOUT_FILENO, &ours) == 0 && same_object(&status, &ours))
         return stdout;
-    return fstat(STDERR_FILENO, &ours) == 0 && is_same_file(&status, &ours) ? stderr : NULL;
+    return fstat(STDERR_FILENO, &ours) == 0 && same_object(&status, &ours) ? stderr : NULL;
 }
 
 static bool keeps_nothing(const struct stat *status)

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "guard/target.h"
 #include "model/result_file.h"
+#include "os/path.h"
 #include "report/format.h"
 
 #include <errno.h>
@@ -58,8 +60,7 @@ static bool check_replaceable(const char *path, const GPtrArray *inputs, GError 
     if (!S_ISREG(ours.st_mode))
         return refuse(error, "-o %s: it is not a regular file", path);
     FOR_EACH (const char, input, inputs)
-        if (stat(input, &theirs) == 0 && ours.st_dev == theirs.st_dev &&
-            ours.st_ino == theirs.st_ino)
+        if (stat(input, &theirs) == 0 && same_object(&ours, &theirs))
             return refuse(error, "-o %s would replace %s, which is being read", path, input);
     return true;
 }
@@ -67,21 +68,16 @@ static bool check_replaceable(const char *path, const GPtrArray *inputs, GError 
 static bool check_path(const char *path, const GPtrArray *inputs, GError **error)
 {
     bool is_directory = output_names_directory(path);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    /* A directory of results is made when it is first needed. */
     g_autofree char *folder =
-        is_directory ? g_canonicalize_filename(path, NULL) : g_path_get_dirname(path);
+        is_directory ? path_nearest(whole, G_FILE_TEST_EXISTS) : g_path_get_dirname(path);
 
     if (!is_directory && !format_of_name(path))
         return refuse(error,
                       "-o %s: the name must end in .json, .html, .md or .csv, or in / for a "
                       "directory of results",
                       path);
-    /* A directory of results is made when it is first needed. */
-    while (is_directory && !g_file_test(folder, G_FILE_TEST_EXISTS)) {
-        char *parent = g_path_get_dirname(folder);
-
-        g_free(folder);
-        folder = parent;
-    }
 
     g_autofree char *inside = g_build_filename(folder, ".", NULL);
 

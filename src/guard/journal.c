@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glib-unix.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -66,7 +65,6 @@ G_NORETURN static void guard(int lifeline)
 {
     char nothing;
 
-    process_detach("iov-guardian", (int[]){lifeline, journal.lock});
     while (read(lifeline, &nothing, 1) < 0 && errno == EINTR)
         continue;
     _exit(!undo_all(journal.stem, NULL, NULL));
@@ -74,15 +72,10 @@ G_NORETURN static void guard(int lifeline)
 
 static bool start_guardian(GError **error)
 {
-    int ends[2];
-
-    if (!g_unix_open_pipe(ends, FD_CLOEXEC, NULL))
-        return refuse(error, "cannot start the guardian process: %s", g_strerror(errno));
-    journal.guardian = fork();
+    journal.guardian =
+        process_fork_helper("iov-guardian", HELPER_READS, journal.lock, &journal.lifeline);
     if (journal.guardian == 0)
-        guard(ends[0]);
-    close(ends[0]);
-    journal.lifeline = ends[1];
+        guard(journal.lifeline);
     return journal.guardian > 0 ||
            refuse(error, "cannot start the guardian process: %s", g_strerror(errno));
 }

@@ -3,6 +3,7 @@ sources += files(
   'posix/clock.c',
   'posix/files.c',
   'posix/machine.c',
+  'posix/path.c',
   'posix/process.c',
   'posix/setting.c',
   'posix/signals.c',

@@ -4,6 +4,7 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <sys/types.h>
 
 struct process;
 
@@ -37,8 +38,17 @@ void process_allow_most_files(void);
  * more. */
 void process_files_leave(void);
 
-/* Leaves the terminal's reach and closes all files but `keep` (of 2). For a forked helper. */
-void process_detach(const char *name, const int *keep);
+enum helper_role {
+    HELPER_READS,
+    HELPER_WRITES,
+};
+
+/*
+ * Forks a helper that is out of the terminal's reach, and joined to us by a pipe: each side gets
+ * its `end`. Of our other files the helper has only `keep`, which may be -1. Returns what fork
+ * does.
+ */
+pid_t process_fork_helper(const char *name, enum helper_role role, int keep, int *end);
 
 typedef struct process process_t;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(process_t, process_free)

@@ -99,7 +99,7 @@ static void add_listed(struct result *result, const char *root, bool ask)
         add_device(result, disk, ask);
 }
 
-void inventory_add_all(struct result *result)
+static void add_all_disks(struct result *result)
 {
     add_listed(result, "/", true);
 }
@@ -121,7 +121,7 @@ bool inventory_add(struct result *result, const char *path, GError **error)
     else if (path)
         return false;
     else
-        inventory_add_all(result);
+        add_all_disks(result);
     if (has_hidden_health(result))
         g_ptr_array_add(result->remarks, g_strdup("Root would also see the health figures."));
     return result->setups->len > 0 || (platform_require_linux("listing the disks", error) &&

@@ -11,7 +11,6 @@ struct target *inventory_locate(const char *path, GError **error);
 void inventory_add_target(struct result *result, const struct target *target);
 /* One disk of this machine. */
 void inventory_add_disk(struct result *result, const char *disk);
-void inventory_add_all(struct result *result);
 /* What `info` shows of a path, or for NULL of all disks. */
 bool inventory_add(struct result *result, const char *path, GError **error);
 /* From a copy of a machine's /sys under `root`: the device of this name, or for NULL all disks. */

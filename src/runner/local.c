@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "guard/journal.h"
 #include "os/cgroup.h"
-#include "os/machine.h"
 #include "os/process.h"
 #include "probe/peers.h"
 #include "probe/settings.h"
@@ -13,14 +12,8 @@
 #include "probe/target_facts.h"
 #include "runner/choices.h"
 #include "runner/names.h"
-#include "workload/plot.h"
+#include "runner/survey.h"
 #include "workload/sharing.h"
-
-#include <errno.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#define USUAL_ALIGNMENT 512
 
 /* An open target and its data. */
 struct place {
@@ -277,82 +270,15 @@ static bool end(struct executor *executor, GError **error)
     return run_hook((struct local *)executor, HOOK_CLEANUP, error);
 }
 
-static bool makes_files(const struct setup_plan *setup)
-{
-    FOR_EACH (const struct phase_plan, phase, setup->phases)
-        if (workload_of(phase)->footing != ON_ANYTHING && phase_touches_target(phase) &&
-            !setup->files_as_named)
-            return true;
-    return false;
-}
-
-static bool survey_directory(const struct local *local, struct survey *survey, GError **error)
-{
-    const struct target *target = local->place->target;
-    bool try_a_file = makes_files(local->setup) && !local->host->dry_run;
-    int fd = try_a_file ? file_open_unnamed(target->path) : -1;
-
-    if (try_a_file ? fd < 0 : makes_files(local->setup) && access(target->path, W_OK) != 0)
-        return refuse(error, "cannot make a file in %s: %s", target->name, g_strerror(errno));
-    survey->direct_alignment = fd < 0 ? USUAL_ALIGNMENT : file_direct_alignment(fd);
-    survey->free_bytes = target_free_bytes(target);
-    survey->may_write = true;
-    if (fd >= 0)
-        close(fd);
-    FOR_EACH (const struct phase_plan, phase, local->setup->phases)
-        if (!plots_check(phase, target, error))
-            return false;
-    return true;
-}
-
-static bool engines_suit(const struct local *local, GError **error)
-{
-    const struct target *target = local->place->target;
-
-    FOR_EACH (const struct phase_plan, phase, local->setup->phases)
-        if (phase->load.engine &&
-            !engine_suits(engine_find(phase->load.engine, NULL), target->fd, target->name, error))
-            return false;
-    return true;
-}
-
-static bool streams_fit(const struct local *local, GError **error)
-{
-    g_autoptr(file_plan_t) files = file_plan_new(local->place->target, NULL, false);
-
-    return local->setup->files_as_named || file_plan_add(files, local->setup, error);
-}
-
 static bool survey(struct executor *executor, struct survey *survey, GError **error)
 {
     struct local *local = (struct local *)executor;
     const struct plan *plan = local->host->plan;
-    const struct target *target = local->place->target;
-    struct stat status = {0};
+    const struct survey_subject subject = {plan, local->setup, local->place->target,
+                                           local->host->dry_run};
 
-    fstat(target->fd, &status);
-    *survey = (struct survey){
-        .kind = target->kind,
-        .place = random_mix(status.st_dev) ^ status.st_ino,
-        .filesystem = status.st_dev,
-        .size_bytes = target->size_bytes,
-        .memory_bytes = memory_available_bytes(),
-        .in_memory = mount_is_memory(&target->mount),
-    };
-    if ((setup_has_own_driver(local->setup)
-             ? !takeover_check(target, local->setup->settings, &local->offer, error)
-             : !engines_suit(local, error)) ||
-        !streams_fit(local, error))
+    if (!survey_take(&subject, survey, &local->offer, error))
         return false;
-    if (target->kind == TARGET_DIRECTORY)
-        return survey_directory(local, survey, error);
-    if (target->kind == TARGET_FILE) {
-        survey->hole_bytes =
-            target->size_bytes - MIN(target->size_bytes, (uint64_t)status.st_blocks * 512);
-        survey->free_bytes = target_free_bytes(target);
-    }
-    survey->direct_alignment = file_direct_alignment(target->fd);
-    survey->may_write = target_is_named_in(target, plan->destroy_data);
     /* The default suite does without its writes instead. */
     return (plan->default_suite && !survey->may_write) || allow_writes(local, error);
 }

@@ -1,4 +1,5 @@
 sources += files(
+  'check_methods.c',
   'choose_methods.c',
   'choose_sizes.c',
   'fleet.c',
@@ -18,5 +19,6 @@ sources += files(
   'runner.c',
   'schedule.c',
   'stage.c',
+  'survey.c',
   'track.c',
 )

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "os/block.h"
 #include "os/handover.h"
+#include "os/path.h"
 
 struct tie {
     char *given;
@@ -38,11 +39,6 @@ static const struct tie *tie_of(const struct names *names, const char *given)
     return NULL;
 }
 
-static char *node_of(const char *device)
-{
-    return g_strconcat("/dev/", block_name(device), NULL);
-}
-
 static void add_tie(struct names *names, const char *given, const char *controller,
                     const char *device)
 {
@@ -53,7 +49,7 @@ static void add_tie(struct names *names, const char *given, const char *controll
     struct tie *tie = g_new(struct tie, 1);
 
     *tie = (struct tie){g_strdup(given), g_strdup(controller), handover_berth(device),
-                        node_of(device), .whole = text_equal(disk, device)};
+                        path_in_dev(device), .whole = text_equal(disk, device)};
     g_ptr_array_add(names->ties, tie);
 }
 
@@ -73,7 +69,7 @@ static void tie_path(struct names *names, const char *given)
 
     add_tie(names, given, controller, device);
     FOR_EACH (const char, neighbour, neighbours) {
-        g_autofree char *node = node_of(neighbour);
+        g_autofree char *node = path_in_dev(neighbour);
 
         add_tie(names, node, controller, neighbour);
     }
@@ -115,7 +111,7 @@ bool names_follow(struct names *names, GError **error)
         g_autofree char *device = handover_find(tie->controller, tie->berth);
 
         g_free(tie->node);
-        tie->node = device ? node_of(device) : g_strdup("");
+        tie->node = device ? path_in_dev(device) : g_strdup("");
         missing = missing || device ? missing : tie->given;
     }
     list_destroy_data(names);

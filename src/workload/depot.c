@@ -6,6 +6,7 @@
 #include "guard/state.h"
 #include "os/clock.h"
 #include "os/machine.h"
+#include "os/path.h"
 #include "os/signals.h"
 #include "workload/data.h"
 #include "workload/plot.h"
@@ -55,24 +56,21 @@ bool depot_close(struct depot *depot, GError **error)
     return fine;
 }
 
-static char *nearest_directory(const char *path, struct stat *status)
+static char *nearest_directory(const struct planned_file *file)
 {
-    char *directory = g_path_get_dirname(path);
+    g_autofree char *directory = g_path_get_dirname(file->file.path);
 
-    while (stat(directory, status) != 0 && !g_str_equal(directory, "/")) {
-        g_autofree char *below = directory;
-
-        directory = g_path_get_dirname(below);
-    }
-    return directory;
+    return path_nearest(directory, G_FILE_TEST_EXISTS);
 }
 
 static struct target *find_filesystem(const struct depot *depot, const struct planned_file *file)
 {
-    struct stat wanted = {0};
+    struct stat wanted;
     struct stat status;
-    g_autofree char *directory = nearest_directory(file->file.path, &wanted);
+    g_autofree char *directory = nearest_directory(file);
 
+    if (stat(directory, &wanted) != 0)
+        return NULL;
     FOR_EACH (struct target, filesystem, depot->filesystems)
         if (fstat(filesystem->fd, &status) == 0 && status.st_dev == wanted.st_dev)
             return filesystem;
@@ -92,8 +90,7 @@ static bool open_filesystems(struct depot *depot, GError **error)
         if (depot_holder(depot, file))
             continue;
 
-        struct stat status;
-        g_autofree char *directory = nearest_directory(file->file.path, &status);
+        g_autofree char *directory = nearest_directory(file);
         struct target *filesystem = target_open(directory, error);
 
         if (!filesystem)

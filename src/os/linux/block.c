@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "os/filesystem.h"
 #include "os/libata.h"
+#include "os/path.h"
 #include "os/sysfs.h"
 
 #include <errno.h>
@@ -74,8 +75,7 @@ const char *block_name(const char *device)
 
 int block_open(const char *device, int flags)
 {
-    /* /sys writes the slash in a name such as cciss/c0d0 as '!'. */
-    g_autofree char *node = g_strdelimit(g_strconcat("/dev/", block_name(device), NULL), "!", '/');
+    g_autofree char *node = path_in_dev(device);
     int fd = open(node, flags | O_NONBLOCK | O_CLOEXEC);
     struct stat status;
 

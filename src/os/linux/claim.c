@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "os/block.h"
+#include "os/path.h"
 #include "os/sysfs.h"
 
 #include <errno.h>
@@ -103,11 +104,6 @@ static struct footprint footprint_of(const char *identity)
     return footprint;
 }
 
-static char *node_of(const char *device)
-{
-    return g_strconcat("/dev", strrchr(device, '/'), NULL);
-}
-
 /* The kernel's own exclusion does not see through loop devices. */
 static bool check_loops(const struct footprint *ours, GError **error)
 {
@@ -119,7 +115,7 @@ static bool check_loops(const struct footprint *ours, GError **error)
             continue;
 
         g_auto(footprint_t) theirs = footprint_of(disk);
-        g_autofree char *node = node_of(disk);
+        g_autofree char *node = path_in_dev(disk);
 
         if (text_equal(theirs.base, ours->base) && theirs.start < ours->end &&
             ours->start < theirs.end)
@@ -135,7 +131,7 @@ static bool hold_layers(const struct footprint *ours, GArray *held, GError **err
         if (sysfs_has(ours->layers->pdata[i - 1], "partition"))
             continue;
 
-        g_autofree char *node = node_of(ours->layers->pdata[i]);
+        g_autofree char *node = path_in_dev(ours->layers->pdata[i]);
         int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC);
 
         if (fd < 0)

@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "os/block.h"
+#include "os/path.h"
 #include "os/sysfs.h"
 
 #include <errno.h>
@@ -47,7 +48,7 @@ bool nvme_is_path(const char *disk)
 static int administer(const char *disk, struct nvme_admin_cmd *command)
 {
     g_autofree char *controller = g_path_get_dirname(disk);
-    g_autofree char *node = g_strconcat("/dev/", block_name(controller), NULL);
+    g_autofree char *node = path_in_dev(controller);
     int fd = sysfs_has(controller, "transport") ? open(node, O_RDONLY | O_CLOEXEC)
                                                 : block_open(disk, O_RDONLY);
     int status = fd < 0 ? -1 : ioctl(fd, NVME_IOCTL_ADMIN_CMD, command);

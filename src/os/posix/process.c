@@ -41,26 +41,64 @@ struct process {
 /* Shared with the watcher: the process group that is running, or 0. */
 static volatile pid_t *running_group;
 
+static void detach(const char *name, int end, int keep)
+{
+    static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
+    int highest = MAX(end, keep);
+
+    setsid();
+    native_name_process(name);
+    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
+        (void)signal(ignored[i], SIG_IGN);
+    for (int fd = 0; fd < highest; fd++)
+        if (fd != end && fd != keep)
+            close(fd);
+    closefrom(highest + 1);
+    (void)!chdir("/");
+}
+
+pid_t process_fork_helper(const char *name, enum helper_role role, int keep, int *end)
+{
+    int ends[2];
+
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        return -1;
+
+    int theirs = ends[role == HELPER_WRITES];
+    int ours = ends[role == HELPER_READS];
+    pid_t child = fork();
+
+    if (child == 0) {
+        detach(name, theirs, keep);
+        *end = theirs;
+        return 0;
+    }
+    close(theirs);
+    if (child < 0)
+        close(ours);
+    else
+        *end = ours;
+    return child;
+}
+
 /* A process that outlives us, however we end, for long enough to end the running command. */
 static void watch_over_groups(void)
 {
-    int ends[2];
+    int lifeline;
     char nothing;
 
-    if (running_group || pipe2(ends, O_CLOEXEC) != 0)
+    if (running_group)
         return;
 
     void *shared =
         mmap(NULL, sizeof(pid_t), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 
     running_group = shared == MAP_FAILED ? NULL : shared;
-    if (running_group && fork() == 0) {
-        process_detach("iov-watcher", (int[]){ends[0], ends[0]});
-        if (read(ends[0], &nothing, 1) == 0 && *running_group > 0)
+    if (running_group && process_fork_helper("iov-watcher", HELPER_READS, -1, &lifeline) == 0) {
+        if (read(lifeline, &nothing, 1) == 0 && *running_group > 0)
             kill(-*running_group, SIGKILL);
         _exit(0);
     }
-    close(ends[0]);
 }
 
 static void set_running_group(pid_t group)
@@ -323,22 +361,6 @@ bool process_run_untimed(const char *command, const char *directory, char *const
     if (process)
         process->shielded = shielded;
     return process && process_run(process, &usage, error);
-}
-
-void process_detach(const char *name, const int *keep)
-{
-    static const int ignored[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP};
-    int highest = MAX(keep[0], keep[1]);
-
-    setsid();
-    native_name_process(name);
-    for (size_t i = 0; i < G_N_ELEMENTS(ignored); i++)
-        (void)signal(ignored[i], SIG_IGN);
-    for (int fd = 0; fd < highest; fd++)
-        if (fd != keep[0] && fd != keep[1])
-            close(fd);
-    closefrom(highest + 1);
-    (void)!chdir("/");
 }
 
 void process_allow_most_files(void)

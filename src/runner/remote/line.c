@@ -4,7 +4,6 @@
 #include "os/process.h"
 
 #include <errno.h>
-#include <glib-unix.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -83,18 +82,13 @@ static int milliseconds(uint64_t ns)
     return (int)CLAMP(ns / MILLISECOND, 1, G_MAXINT);
 }
 
-static pid_t fork_with_pipe(int *ends, GError **error)
+static bool started(pid_t helper, GError **error)
 {
-    pid_t child = g_unix_open_pipe(ends, FD_CLOEXEC, NULL) ? fork() : -1;
-
-    if (child < 0)
-        error_set(error, STATUS_REFUSED, "cannot start a helper process: %s", g_strerror(errno));
-    return child;
+    return helper > 0 || refuse(error, "cannot start a helper process: %s", g_strerror(errno));
 }
 
 G_NORETURN static void pulse(int lifeline, int out, uint64_t silence_ns)
 {
-    process_detach("iov-pulse", (int[]){lifeline, out});
     while (poll(&(struct pollfd){lifeline, POLLIN}, 1,
                 milliseconds(silence_ns / PULSES_PER_SILENCE)) <= 0 &&
            write_all(out, &(char){LINE_PULSE}, 1))
@@ -104,16 +98,10 @@ G_NORETURN static void pulse(int lifeline, int out, uint64_t silence_ns)
 
 bool line_start_pulse(struct line_end *end, uint64_t silence_ns, GError **error)
 {
-    int ends[2];
-
-    end->pulse = fork_with_pipe(ends, error);
+    end->pulse = process_fork_helper("iov-pulse", HELPER_READS, end->out, &end->lifeline);
     if (end->pulse == 0)
-        pulse(ends[0], end->out, silence_ns);
-    if (end->pulse < 0)
-        return false;
-    close(ends[0]);
-    end->lifeline = ends[1];
-    return true;
+        pulse(end->lifeline, end->out, silence_ns);
+    return started(end->pulse, error);
 }
 
 static void signal_parent(pid_t parent, int number)
@@ -143,7 +131,6 @@ G_NORETURN static void watch(int in, int out, pid_t parent, uint64_t silence_ns)
     struct pollfd both[] = {{in, POLLIN}, {out, 0}};
     int ready;
 
-    process_detach("iov-listener", (int[]){in, out});
     while ((ready = poll(both, G_N_ELEMENTS(both), milliseconds(silence_ns))) != 0)
         if (ready > 0 && (both[1].revents || !relay(in, out, parent)))
             break;
@@ -153,15 +140,11 @@ G_NORETURN static void watch(int in, int out, pid_t parent, uint64_t silence_ns)
 
 bool line_start_watch(struct line_end *end, uint64_t silence_ns, GError **error)
 {
-    int ends[2];
+    int in = end->in;
     pid_t parent = getpid();
-    pid_t child = fork_with_pipe(ends, error);
+    pid_t child = process_fork_helper("iov-listener", HELPER_WRITES, in, &end->in);
 
     if (child == 0)
-        watch(end->in, ends[1], parent, silence_ns);
-    if (child < 0)
-        return false;
-    close(ends[1]);
-    end->in = ends[0];
-    return true;
+        watch(in, end->in, parent, silence_ns);
+    return started(child, error);
 }
