@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "runner/choices.h"
 
-#define USUAL_SIZE GIB
 #define LEAST_SIZE (4 * MIB)
 #define FILL_TIME_NS (4 * SECOND)
 /* Where every switch takes the files away, they are filled many times. */

@@ -6,7 +6,6 @@
 #include "engine/engine.h"
 #include "workload/plot.h"
 
-#define USUAL_SIZE GIB
 /* A device that is not opened is taken to be large enough. */
 #define UNSEEN_DEVICE_BYTES (UINT64_C(1) << 50)
 #define STRETCH_ALIGNMENT MIB

@@ -4,6 +4,9 @@
 #include "guard/data_file.h"
 #include "model/stream_plan.h"
 
+/* Of the data, where nobody has given a size. */
+#define USUAL_SIZE GIB
+
 struct planned_file {
     struct data_file file; /* not looked at if the file is a stretch of the target */
     uint64_t base;         /* of that stretch */

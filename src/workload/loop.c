@@ -5,8 +5,6 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
-#define LONGEST_SLEEP_NS (50 * MILLISECOND)
-
 /* The loop is compiled once for each of these, so that what one does not need folds away. */
 enum variant {
     PLAIN,   /* only reads, and neither checks, paces nor chains requests */

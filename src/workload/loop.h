@@ -10,6 +10,8 @@
 
 /* From this size on, making a block's data takes long enough to be worth a second system call. */
 #define LOOK_AHEAD_BYTES (64 * KIB)
+/* A job that waits looks this often whether it is to stop. */
+#define LONGEST_SLEEP_NS (50 * MILLISECOND)
 
 /* What one operation is. */
 struct shape {

@@ -10,7 +10,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define LONGEST_SLEEP_NS (50 * MILLISECOND)
 /* Of the memory available, for each of a job's lists. */
 #define LIST_SHARE 8
 
