@@ -192,3 +192,12 @@ char **fio_split(const char *text, const char *separators)
     g_ptr_array_add(parts, NULL);
     return (char **)g_ptr_array_free(parts, false);
 }
+
+bool fio_real(const char *text, double least, double most, double *number, GError **error)
+{
+    const char *rest;
+
+    return (parse_leading_number(text, number, &rest) && !*rest && *number >= least &&
+            *number <= most) ||
+           refuse(error, "'%s' is not a number from %g to %g", text, least, most);
+}

@@ -13,6 +13,8 @@ struct fio_notation {
 
 /* Fractions of a byte or a nanosecond are cut off. */
 bool fio_number(const char *text, struct fio_notation notation, uint64_t *number, GError **error);
+/* A plain decimal number, with no unit. */
+bool fio_real(const char *text, double least, double most, double *number, GError **error);
 
 /* The parts of `text`, split at any of `separators` outside brackets. At least one. */
 char **fio_split(const char *text, const char *separators);

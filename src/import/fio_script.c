@@ -3,6 +3,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "import/fio_parse.h"
+#include "import/fio_special.h"
 
 #include <string.h>
 

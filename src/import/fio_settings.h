@@ -170,6 +170,12 @@ struct fio_settings {
 
 #define FIO_UNSET UINT64_MAX
 
+/* Each ends in a row with no name. */
+extern const struct fio_pattern fio_patterns[];
+extern const struct fio_engine fio_engines[];
+
+struct fio_settings fio_default_settings(void);
+
 static inline bool fio_keeps_logs(const struct fio_settings *settings)
 {
     return settings->logs[FIO_LOG_BW] || settings->logs[FIO_LOG_IOPS] ||

@@ -3,7 +3,7 @@
 #include "base/list.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "import/fio_value.h"
+#include "import/fio_special.h"
 
 #include <string.h>
 

@@ -30,15 +30,3 @@ fio_reader fio_read_text, fio_read_name, fio_read_log_name;
 fio_reader fio_read_amount, fio_read_range, fio_read_delay;
 /* Into an array with one member for each direction. */
 fio_reader fio_read_numbers, fio_read_ranges, fio_read_splits;
-/* Each of these reads one option. */
-fio_reader fio_read_rw, fio_read_engine, fio_read_filename, fio_read_distribution,
-    fio_read_file_service, fio_read_percentiles, fio_read_cpus, fio_read_cpumask;
-
-/* Ends in a row with no name. */
-extern const struct fio_engine fio_engines[];
-
-struct fio_settings fio_default_settings(void);
-/* The names in filename= or directory=, where "\:" is a colon within one. */
-GPtrArray *fio_split_paths(const char *text);
-/* The numbers in a list such as "0,2-3", as an array of unsigned; NULL if it is no such list. */
-GArray *fio_cpus_in(const char *list);

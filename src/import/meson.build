@@ -6,6 +6,8 @@ sources += files(
   'fio_options.c',
   'fio_plan.c',
   'fio_script.c',
+  'fio_settings.c',
+  'fio_special.c',
   'fio_stream.c',
   'fio_value.c',
   'identify_dump.c',
