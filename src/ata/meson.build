@@ -1,8 +1,8 @@
 sources += files(
-  'ahci_port.c',
-  'ahci_queue.c',
-  'ahci_recovery.c',
-  'ahci_slot.c',
+  'ahci/port.c',
+  'ahci/queue.c',
+  'ahci/recovery.c',
+  'ahci/slot.c',
   'command.c',
   'disk.c',
   'fault.c',

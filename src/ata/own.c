@@ -1,6 +1,6 @@
 #include "ata/own.h"
 
-#include "ata/ahci.h"
+#include "ata/ahci/ahci.h"
 #include "ata/mode.h"
 #include "base/text.h"
 

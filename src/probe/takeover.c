@@ -1,6 +1,6 @@
 #include "probe/takeover.h"
 
-#include "ata/ahci_layout.h"
+#include "ata/ahci/layout.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "guard/hold.h"

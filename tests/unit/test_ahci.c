@@ -1,5 +1,5 @@
 /* Our AHCI driver on a scripted controller: what QEMU's cannot be made to do. */
-#include "ata/ahci.h"
+#include "ata/ahci/ahci.h"
 #include "ata/own.h"
 #include "base/units.h"
 #include "os/machine.h"

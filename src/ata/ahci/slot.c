@@ -1,5 +1,5 @@
 /* One command in one of a port's slots: how it is written down, sent, and answered. */
-#include "ata/ahci_port.h"
+#include "ata/ahci/port.h"
 
 static struct ahci_frame frame_of(const struct ata_command *command, unsigned tag)
 {

@@ -1,8 +1,8 @@
 /* What the parts of the AHCI driver share. */
 #pragma once
 
-#include "ata/ahci.h"
-#include "ata/ahci_layout.h"
+#include "ata/ahci/ahci.h"
+#include "ata/ahci/layout.h"
 #include "base/units.h"
 
 /* Addresses as the controller sees them: of 32 bits, and clear of those that interrupts use. */
@@ -63,12 +63,12 @@ static inline size_t whole_pages(size_t bytes)
     return (bytes + PAGE_BYTES - 1) & ~(PAGE_BYTES - 1);
 }
 
-/* ahci_port.c. Both drop all commands. A port that does not come back is broken. */
+/* port.c. Both drop all commands. A port that does not come back is broken. */
 void port_restart(struct ahci_port *port);
 void port_reset(struct ahci_port *port);
 void port_abandon(struct ahci_port *port);
 
-/* ahci_slot.c */
+/* slot.c */
 void slot_load(const struct ahci_port *port, unsigned slot, const struct ata_task *task);
 void slots_issue(const struct ahci_port *port, uint32_t slots, bool queued);
 uint32_t slots_busy(const struct ahci_port *port, bool queued);
@@ -80,6 +80,6 @@ struct ata_answer frame_answer(const struct ahci_frame *frame, const struct ata_
 struct ata_task *slot_vacate(struct ahci_port *port, unsigned slot);
 void slot_end(struct ahci_port *port, unsigned slot, struct ata_answer answer);
 
-/* ahci_recovery.c. After each, at least one task has failed, and no slot is active. */
+/* recovery.c. After each, at least one task has failed, and no slot is active. */
 void recover_from_error(struct ahci_port *port, uint32_t status);
 void recover_from_silence(struct ahci_port *port);

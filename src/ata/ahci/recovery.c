@@ -1,5 +1,5 @@
 /* §6.2.2: finding the command that failed, and making the port work again. */
-#include "ata/ahci_port.h"
+#include "ata/ahci/port.h"
 
 #define POLL_NS (100 * MICROSECOND)
 

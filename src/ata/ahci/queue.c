@@ -1,5 +1,5 @@
 /* The way of a command when all goes well: from waiting, through a slot, to ended. */
-#include "ata/ahci_port.h"
+#include "ata/ahci/port.h"
 
 #include <errno.h>
 #include <stdatomic.h>

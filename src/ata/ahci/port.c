@@ -1,5 +1,5 @@
 /* Resetting the controller, and starting and stopping a port. */
-#include "ata/ahci_port.h"
+#include "ata/ahci/port.h"
 
 #include "os/machine.h"
 
