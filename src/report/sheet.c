@@ -58,8 +58,8 @@ static const struct {
       "acoustic level {ata.acoustic_level}"}},
     {"queue",
      {"scheduler {queue.scheduler}", "queue-depth {queue.depth}", "nr-requests {queue.nr_requests}",
-      "max-sectors-kb {queue.max_sectors_kb} of {queue.max_hw_sectors_kb:limit}|"
-      "max-sectors-kb {queue.max_sectors_kb}",
+      ("max-sectors-kb {queue.max_sectors_kb} of {queue.max_hw_sectors_kb:limit}|"
+       "max-sectors-kb {queue.max_sectors_kb}"),
       "read-ahead-kb {queue.read_ahead_kb}"}},
     {"health",
      {"{health.temperature_c} C", "{health.crc_errors} CRC errors",
