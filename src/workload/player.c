@@ -4,11 +4,9 @@
 #include "os/machine.h"
 #include "os/signals.h"
 #include "os/thread.h"
+#include "workload/laps.h"
 
-#include <errno.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* Of the memory available, for each of a job's lists. */
 #define LIST_SHARE 8
@@ -22,9 +20,7 @@ enum act {
 
 struct player {
     const struct stream_plan *plan;
-    const GArray *holdings;
-    struct io_file *files;
-    unsigned file_count; /* so far opened */
+    struct stream_files files;
     struct engine_extras extras;
     struct course course;
     struct job job;
@@ -43,60 +39,13 @@ struct player {
     struct counters own; /* of its thread, while it counts */
 };
 
-static const struct holding *holding_at(const struct player *player, unsigned index)
-{
-    return &g_array_index(player->holdings, struct holding, index);
-}
-
-static uint64_t end_of(const struct holding *holding)
-{
-    return holding->file->base + holding->start + holding->bytes;
-}
-
-static bool map_file(const struct player *player, struct io_file *file, GError **error)
-{
-    const struct stream_plan *plan = player->plan;
-    size_t bytes = end_of(holding_at(player, file->number));
-    void *mapping = mmap(NULL, bytes, PROT_READ | (stream_writes(plan) ? PROT_WRITE : 0),
-                         MAP_SHARED, file->fd, 0);
-
-    if (mapping == MAP_FAILED)
-        return refuse(error, "cannot map %s: %s", file->name, g_strerror(errno));
-    file->mapping = mapping;
-    if (!plan->gives_no_advice)
-        madvise(mapping, bytes, stream_is_random(plan) ? MADV_RANDOM : MADV_SEQUENTIAL);
-    return true;
-}
-
-static bool open_files(struct player *player, const struct depot *depot, GError **error)
-{
-    const struct stream_plan *plan = player->plan;
-
-    while (player->file_count < player->holdings->len) {
-        const struct holding *holding = holding_at(player, player->file_count);
-        struct io_file *file = &player->files[player->file_count];
-
-        *file = (struct io_file){
-            .fd = -1, .number = player->file_count++, .syncs_data_only = plan->syncing.data_only};
-        if (!holding->file)
-            continue;
-        file->name = holding->file->file.name;
-        file->fd = depot_open(depot, plan, holding, error);
-        if (file->fd < 0 || (player->course.engine->maps && !map_file(player, file, error)))
-            return false;
-        if (!plan->gives_no_advice)
-            file_advise(file->fd, stream_is_random(plan));
-    }
-    return true;
-}
-
 static bool is_plain(const struct player *player)
 {
     const struct stream_plan *plan = player->plan;
     const struct batching *batching = &plan->batching;
     enum walk walk = walk_of(plan, DIRECTION_READ);
 
-    return !stream_writes(plan) && player->file_count == 1 && !stream_is_paced(plan) &&
+    return !stream_writes(plan) && player->files.count == 1 && !stream_is_paced(plan) &&
            stream_least_bytes(plan) == stream_most_bytes(plan) &&
            (walk == WALK_SHUFFLED || (walk == WALK_IN_ORDER && !plan->placing.gap_bytes)) &&
            player->dealer->files[0].start % stream_least_bytes(plan) == 0 &&
@@ -104,90 +53,10 @@ static bool is_plain(const struct player *player)
            !(batching->submit || batching->reap_least || batching->reap_most || batching->spin);
 }
 
-static bool drops_cache_each_pass(const struct stream_plan *plan)
-{
-    return !plan->keeps_cache && plan->load.cache != CACHE_DIRECT &&
-           !engine_find(plan->load.engine, NULL)->touches_nothing;
-}
-
-static uint64_t pass_bytes(const struct player *player)
-{
-    uint64_t size = player->plan->filing.size.bytes;
-    uint64_t bytes = 0;
-
-    for (unsigned i = 0; i < player->holdings->len; i++)
-        bytes += holding_at(player, i)->bytes;
-    return size ? MIN(bytes, size) : bytes;
-}
-
-/* As in fio, laps that each stop short of the files' end take up where the last one stopped. */
-static bool laps_carry_on(const struct player *player)
-{
-    const struct timing *timing = &player->plan->timing;
-    uint64_t pass = pass_bytes(player);
-
-    return timing->laps > 1 &&
-           ((timing->lap_bytes && timing->lap_bytes < pass) ||
-            (timing->lap_ops && timing->lap_ops < pass / stream_most_bytes(player->plan)));
-}
-
-/* Likewise, with several laps of more than the files hold, each is one pass and the limit is for
- * all of them together. */
-static bool laps_are_passes(const struct player *player)
-{
-    return player->plan->timing.laps > 1 && player->plan->timing.lap_bytes > pass_bytes(player);
-}
-
-static uint64_t lap_count(const struct player *player)
-{
-    const struct timing *timing = &player->plan->timing;
-    uint64_t unit = stream_least_bytes(player->plan);
-    uint64_t covered = 0;
-
-    if (!laps_are_passes(player))
-        return timing->laps;
-    for (unsigned i = 0; i < player->holdings->len; i++)
-        covered += holding_at(player, i)->bytes / unit * unit;
-    return MAX(timing->laps, (timing->lap_bytes - unit) / MAX(covered, unit) + 1);
-}
-
-/* fio opens the files afresh for each pass, which empties their cache and may sync them. */
-static bool lap_has_passes(const struct player *player)
-{
-    const struct stream_plan *plan = player->plan;
-
-    return !plan->timing.by_time && plan->timing.laps <= 1 &&
-           plan->timing.lap_bytes > pass_bytes(player) &&
-           (drops_cache_each_pass(plan) || plan->syncing.at_end);
-}
-
-/* Going by time, it closes files only when it has run through several in order. */
-static bool syncs_each_pass(const struct player *player)
-{
-    const struct stream_plan *plan = player->plan;
-
-    return plan->syncing.at_end &&
-           (!plan->timing.by_time || (player->file_count > 1 && !stream_is_random(plan)));
-}
-
-static struct lap whole_lap(const struct player *player)
-{
-    const struct stream_plan *plan = player->plan;
-    const struct timing *timing = &plan->timing;
-    bool has_limit = timing->lap_bytes && !laps_are_passes(player);
-
-    if (timing->by_time && !(plan->payload.checking == CHECK_NOW && stream_writes(plan)))
-        return (struct lap){UINT64_MAX, UINT64_MAX,
-                            !drops_cache_each_pass(plan) && !syncs_each_pass(player)};
-    return (struct lap){has_limit ? timing->lap_bytes : pass_bytes(player),
-                        timing->lap_ops ? timing->lap_ops : UINT64_MAX,
-                        (has_limit && !lap_has_passes(player)) || laps_carry_on(player)};
-}
-
 static bool check_lists(struct player *player, GError **error)
 {
     const struct stream_plan *plan = player->plan;
-    uint64_t needed = dealer_memory_bytes(plan, whole_lap(player));
+    uint64_t needed = dealer_memory_bytes(plan, lap_whole(&player->files));
     uint64_t room = needed || plan->tracing.each_request
                         ? MIN(memory_available_bytes() / LIST_SHARE, UINT32_MAX)
                         : 0;
@@ -199,19 +68,6 @@ static bool check_lists(struct player *player, GError **error)
                                     plan->name, format_size(needed).text);
 }
 
-static void evict(const struct player *player)
-{
-    for (unsigned i = 0; i < player->file_count; i++) {
-        const struct io_file *file = &player->files[i];
-
-        /* Mapped pages cannot be evicted. */
-        if (file->mapping)
-            madvise(file->mapping, end_of(holding_at(player, i)), MADV_DONTNEED);
-        if (file->fd >= 0)
-            file_evict(file->fd);
-    }
-}
-
 static bool set_up(struct player *player, const struct site *site, GError **error)
 {
     const struct stream_plan *plan = player->plan;
@@ -219,18 +75,19 @@ static bool set_up(struct player *player, const struct site *site, GError **erro
     /* Set-ups that kept in step on one file would find each other's blocks in the disk's cache. */
     uint64_t seed = plan->seed && site->setup->files_as_named ? plan->seed : random_next(random);
 
-    if (!open_files(player, site->depot, error) ||
-        !(player->dealer = dealer_new(plan, player->holdings, player->files, &seed, error)))
+    if (!stream_files_open(&player->files, site->depot, plan, error) ||
+        !(player->dealer =
+              dealer_new(plan, player->files.holdings, player->files.of, &seed, error)))
         return false;
     player->dealer->data_random = random_next(random);
     player->dealer->stamp.run = random_next(random);
     player->plain = is_plain(player);
     player->job.random = random_next(&seed);
-    player->job.files[0] = player->files[0];
+    player->job.files[0] = player->files.of[0];
     player->job.dealer = player->plain ? NULL : player->dealer;
-    player->extras = (struct engine_extras){plan->ring, player->files, player->file_count};
+    player->extras = (struct engine_extras){plan->ring, player->files.of, player->files.count};
     if (!plan->keeps_cache)
-        evict(player);
+        stream_files_evict(&player->files);
     return check_lists(player, error);
 }
 
@@ -240,8 +97,6 @@ struct player *player_new(const struct site *site, const struct stream_plan *pla
     struct player *player = g_new0(struct player, 1);
 
     player->plan = plan;
-    player->holdings = file_plan_holdings(site->depot->plan, plan);
-    player->files = g_new(struct io_file, player->holdings->len);
     player->endless = endless;
     player->own = counters_unknown();
     player->recorder.tracing = plan->tracing;
@@ -262,17 +117,11 @@ struct player *player_new(const struct site *site, const struct stream_plan *pla
 
 void player_free(struct player *player)
 {
-    for (unsigned i = 0; i < player->file_count; i++) {
-        if (player->files[i].mapping)
-            munmap(player->files[i].mapping, end_of(holding_at(player, i)));
-        if (player->files[i].fd >= 0)
-            close(player->files[i].fd);
-    }
+    stream_files_close(&player->files);
     g_clear_pointer(&player->dealer, dealer_free);
     g_clear_pointer(&player->recorder.trace, trace_unref);
     tally_clear(&player->job.tally);
     tally_clear(&player->ramp);
-    g_free(player->files);
     g_free(player);
 }
 
@@ -316,11 +165,7 @@ bool player_equip(struct player *player, struct desk *desk, GError **error)
 
 bool player_flush(const struct player *player, GError **error)
 {
-    for (unsigned i = 0; i < player->file_count && stream_writes(player->plan); i++)
-        if (player->files[i].fd >= 0 && fsync(player->files[i].fd) != 0)
-            return fail(error, "%s: writing back failed: %s", player->files[i].name,
-                        g_strerror(errno));
-    return true;
+    return stream_files_flush(&player->files, error);
 }
 
 static uint64_t own_now_ns(const struct player *player)
@@ -335,7 +180,7 @@ static void start_lap(struct player *player, struct lap lap, bool carries_on)
         return;
 
     uint64_t unit = player->course.load.block_bytes;
-    uint64_t blocks = holding_at(player, 0)->bytes / unit;
+    uint64_t blocks = stream_files_holding(&player->files, 0)->bytes / unit;
     uint64_t ops = MIN(lap.ops, lap.bytes / unit + (lap.bytes % unit > 0));
 
     if (!carries_on)
@@ -381,7 +226,7 @@ static bool read_back(struct player *player, struct desk *desk, GError **error)
 
     if (!player_flush(player, error))
         return false;
-    evict(player);
+    stream_files_evict(&player->files);
 
     bool fine = run_requests(player, desk, (struct cue){UINT64_MAX, &never_called}, &ended, error);
 
@@ -393,7 +238,7 @@ static bool read_back(struct player *player, struct desk *desk, GError **error)
 /* What was written is checked even if the time is up. */
 static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
 {
-    bool syncs = is_last ? player->plan->syncing.at_end : syncs_each_pass(player);
+    bool syncs = is_last ? player->plan->syncing.at_end : laps_sync(&player->files);
 
     if (syncs && !player_flush(player, error))
         return false;
@@ -420,18 +265,19 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
             break;
 
         struct lap rest = player->dealer->left;
-        bool has_rest = lap_has_passes(player) && rest.bytes && rest.ops;
+        bool has_rest = lap_has_passes(&player->files) && rest.bytes && rest.ops;
 
         *done = !has_rest && player->act == ACT_COUNTING && !timing->by_time &&
-                ++player->laps >= lap_count(player);
+                ++player->laps >= lap_count(&player->files);
         if (*done)
             break;
         if (!end_lap(player, desk, false, error))
             return false;
-        if (drops_cache_each_pass(player->plan))
-            evict(player);
+        if (laps_drop_cache(player->plan))
+            stream_files_evict(&player->files);
         player->went_round = true;
-        start_lap(player, has_rest ? rest : whole_lap(player), laps_carry_on(player));
+        start_lap(player, has_rest ? rest : lap_whole(&player->files),
+                  laps_carry_on(&player->files));
     }
     return true;
 }
@@ -446,7 +292,7 @@ static void wait_for_start(struct player *player, struct cue cue)
         return;
     player->act = ACT_RAMPING;
     pace_start(&player->dealer->pace, player->plan, own_now_ns(player), player->job.random);
-    start_lap(player, whole_lap(player), false);
+    start_lap(player, lap_whole(&player->files), false);
 }
 
 static void start_counting(struct player *player)
@@ -459,7 +305,7 @@ static void start_counting(struct player *player)
         player->job.tally = (struct tally){0};
         prepare_tally(player);
         /* As in fio the rest of a first pass is what counts; that of a later one could be tiny. */
-        start_lap(player, whole_lap(player),
+        start_lap(player, lap_whole(&player->files),
                   (plan->timing.by_time || !player->went_round) && !plan->payload.checking);
     }
     if (plan->tracing.interval_ns || plan->tracing.each_request) {
