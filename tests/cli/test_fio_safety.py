@@ -147,3 +147,13 @@ def test_damage_is_found_by_a_later_job(tool):
         file.seek(70000)
         file.write(b"damage")
     assert our_json(tool, *job, "--verify_only", status=3)["jobs"][0]["error"] != 0
+
+
+def test_a_file_stays_ours_after_its_neighbours_were_removed(tool, tmp_path):
+    job = ["--rw=write", "--filesize=4k"]
+    tool("fio", "--name=many", "--nrfiles=20", *job)
+    for path in tmp_path.glob("many.*"):
+        path.unlink()
+    for _ in range(2):
+        tool("fio", "--name=one", *job)
+    assert (tmp_path / "one.0.0").stat().st_size == 4096
