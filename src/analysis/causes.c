@@ -198,14 +198,14 @@ struct finding *unexplained_for(const struct gap *gap)
     return finding;
 }
 
-static void keep(struct result *result, struct finding *finding, bool conditional)
+static void keep(GPtrArray *causes, struct finding *finding, bool conditional)
 {
     if (conditional && finding->status != FINDING_NOTE) {
         g_autofree char *text = g_steal_pointer(&finding->text);
 
         finding_set_text(finding, "If this gap holds on more runs: %s", text);
     }
-    g_ptr_array_add(result->findings, finding);
+    g_ptr_array_add(causes, finding);
 }
 
 static bool was_proven(const struct gap *gap)
@@ -219,7 +219,7 @@ static bool was_proven(const struct gap *gap)
     return false;
 }
 
-static void explain(struct result *result, const struct gap *gap, bool conditional)
+static void explain(GPtrArray *causes, const struct gap *gap, bool conditional)
 {
     g_autoptr(GPtrArray) found = LIST_OF(finding_free);
 
@@ -234,7 +234,7 @@ static void explain(struct result *result, const struct gap *gap, bool condition
     if (found->len == 0)
         g_ptr_array_add(found, unexplained_for(gap));
     while (found->len)
-        keep(result, g_ptr_array_steal_index(found, 0), conditional);
+        keep(causes, g_ptr_array_steal_index(found, 0), conditional);
 }
 
 static bool is_a_gap(const struct comparison *comparison)
@@ -264,7 +264,8 @@ static bool find_gap(const struct result *result, const struct comparison *compa
 }
 
 /* More CPU at the same speed is a gap too, and its own explanation. */
-static void explain_cpu(struct result *result, const struct comparison *primary)
+static void explain_cpu(GPtrArray *causes, const struct result *result,
+                        const struct comparison *primary)
 {
     const struct comparison *cpu =
         result_find_comparison(result, primary->setup, primary->phase, METRIC_CPU_NS_PER_BYTE);
@@ -277,7 +278,7 @@ static void explain_cpu(struct result *result, const struct comparison *primary)
 
     finding->gap = NAN;
     describe_cpu_cost(&gap, finding);
-    keep(result, finding, cpu->verdict == VERDICT_UNDECIDED);
+    keep(causes, finding, cpu->verdict == VERDICT_UNDECIDED);
 }
 
 /* Alone, a limit is the answer. In a comparison it explains no gap, but may spoil the figures. */
@@ -302,8 +303,8 @@ static void add_limits(struct result *result, const struct setup *setup, const s
         g_autoptr(finding_t) finding = finding_new(
             limits[i].id, alone ? FINDING_LIKELY : FINDING_NOTE, setup->name, phase->name);
 
-        if ((alone || limits[i].spoils) && !has_finding(result, limits[i].id, setup, phase) &&
-            limits[i].applies(&side, finding))
+        if ((alone || limits[i].spoils) && limits[i].applies(&side, finding) &&
+            !has_finding(result, limits[i].id, setup, phase))
             g_ptr_array_add(result->findings, g_steal_pointer(&finding));
     }
 }
@@ -330,16 +331,19 @@ void sort_findings(struct result *result)
 
 void add_causes(struct result *result)
 {
+    /* Kept apart for now, as each gap looks through the findings that came before. */
+    GPtrArray *causes = g_ptr_array_new();
     struct gap gap;
 
     FOR_EACH (const struct comparison, comparison, result->comparisons) {
         if (!comparison->primary || comparison->metric == METRIC_VALUE)
             continue;
         if (find_gap(result, comparison, &gap))
-            explain(result, &gap, comparison->verdict == VERDICT_UNDECIDED);
+            explain(causes, &gap, comparison->verdict == VERDICT_UNDECIDED);
         else
-            explain_cpu(result, comparison);
+            explain_cpu(causes, result, comparison);
     }
+    g_ptr_array_extend_and_steal(result->findings, causes);
     FOR_EACH (const struct setup, setup, result->setups)
         FOR_EACH (const struct phase, phase, setup->phases)
             if (!phase_is_part(phase))

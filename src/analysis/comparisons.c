@@ -218,7 +218,7 @@ void add_comparisons(struct result *result)
     g_autoptr(GArray) pairs = g_array_new(false, false, sizeof(struct pair));
     unsigned counts[2] = {0, 0}; /* others, primaries */
 
-    g_ptr_array_set_size(result->comparisons, 0);
+    result_clear_comparisons(result);
     for (guint i = 1; i < result->setups->len; i++)
         list_pairs(result, result->setups->pdata[i], pairs);
     for (guint i = 0; i < pairs->len; i++) {

@@ -62,9 +62,11 @@ static void add_costs(const struct result *result, const struct setup *kernel,
 
 void add_driver_costs(struct result *result)
 {
-    FOR_EACH (const struct setup, own, result->setups)
+    FOR_EACH (const struct setup, own, result->setups) {
+        if (!text_equal(facts_text(own->varied, "driver"), "own"))
+            continue;
         FOR_EACH (const struct setup, other, result->setups)
-            if (text_equal(facts_text(own->varied, "driver"), "own") &&
-                differ_only_in_driver(own, other))
+            if (differ_only_in_driver(own, other))
                 add_costs(result, other, own);
+    }
 }

@@ -87,9 +87,10 @@ GArray *sweep_from(const struct result *result, const struct setup *first, const
 /* Whether the run had verdicts to give, and found no set-up different in this phase. */
 static bool is_all_noise(const struct result *result, const struct phase *phase)
 {
-    FOR_EACH (const struct comparison, comparison, result->comparisons)
-        if (comparison->primary && text_equal(comparison->phase, phase->name) &&
-            comparison->verdict >= VERDICT_BETTER)
+    const GPtrArray *comparisons = result_comparisons_of(result, phase->name);
+
+    FOR_EACH (const struct comparison, comparison, comparisons)
+        if (comparison->primary && comparison->verdict >= VERDICT_BETTER)
             return false;
     return result->design == DESIGN_INTERLEAVED;
 }

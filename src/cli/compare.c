@@ -15,7 +15,7 @@ static void take_numbers(struct result *result, struct setup *side, struct resul
 {
     struct setup *source = numbers->setups->pdata[0];
 
-    g_ptr_array_add(side->phases, g_ptr_array_steal_index(source->phases, 0));
+    setup_put_phase(side, setup_take_phase(source, 0));
     FOR_EACH (const char, remark, numbers->remarks)
         text_add_once(result->remarks, remark);
 }

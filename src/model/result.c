@@ -30,6 +30,7 @@ static void setup_free(struct setup *setup)
     g_free(setup->target);
     json_decref(setup->varied);
     json_decref(setup->facts);
+    g_hash_table_unref(setup->phase_by_name);
     g_ptr_array_unref(setup->phases);
     g_free(setup);
 }
@@ -40,6 +41,24 @@ static void comparison_free(struct comparison *comparison)
     g_free(comparison->baseline);
     g_free(comparison->setup);
     g_free(comparison);
+}
+
+static guint comparison_hash(const void *item)
+{
+    const struct comparison *comparison = item;
+
+    return (g_str_hash(comparison->setup) * 1000003 + g_str_hash(comparison->phase)) *
+               METRIC_COUNT +
+           comparison->metric;
+}
+
+static gboolean comparisons_match(const void *a, const void *b)
+{
+    const struct comparison *left = a;
+    const struct comparison *right = b;
+
+    return left->metric == right->metric && text_equal(left->setup, right->setup) &&
+           text_equal(left->phase, right->phase);
 }
 
 void finding_free(struct finding *finding)
@@ -67,6 +86,10 @@ struct result *result_new(void)
     result->comparisons = LIST_OF(comparison_free);
     result->findings = LIST_OF(finding_free);
     result->knees = json_array();
+    result->setup_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    result->comparison_set = g_hash_table_new(comparison_hash, comparisons_match);
+    result->comparisons_by_phase =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     return result;
 }
 
@@ -80,7 +103,16 @@ void result_free(struct result *result)
     g_ptr_array_unref(result->comparisons);
     g_ptr_array_unref(result->findings);
     json_decref(result->knees);
+    g_hash_table_unref(result->setup_by_name);
+    g_hash_table_unref(result->comparison_set);
+    g_hash_table_unref(result->comparisons_by_phase);
     g_free(result);
+}
+
+static void index_first(GHashTable *index, void *key, void *item)
+{
+    if (!g_hash_table_contains(index, key))
+        g_hash_table_insert(index, key, item);
 }
 
 struct setup *result_add_setup(struct result *result, const char *name)
@@ -91,16 +123,15 @@ struct setup *result_add_setup(struct result *result, const char *name)
     setup->varied = json_object();
     setup->facts = json_object();
     setup->phases = LIST_OF(phase_free);
+    setup->phase_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     g_ptr_array_add(result->setups, setup);
+    g_hash_table_insert(result->setup_by_name, setup->name, setup);
     return setup;
 }
 
 struct setup *result_find_setup(const struct result *result, const char *name)
 {
-    FOR_EACH (struct setup, setup, result->setups)
-        if (text_equal(setup->name, name))
-            return setup;
-    return NULL;
+    return name ? g_hash_table_lookup(result->setup_by_name, name) : NULL;
 }
 
 char *result_unused_name(const struct result *result, const char *wanted)
@@ -108,9 +139,9 @@ char *result_unused_name(const struct result *result, const char *wanted)
     g_autofree char *valid = g_utf8_make_valid(wanted, -1);
     char *name = g_strdup(valid);
 
-    if (result_find_setup(result, name)) {
+    for (guint number = result->setups->len + 1; result_find_setup(result, name); number++) {
         g_free(name);
-        name = g_strdup_printf("%s #%u", valid, result->setups->len + 1);
+        name = g_strdup_printf("%s #%u", valid, number);
     }
     return name;
 }
@@ -143,16 +174,33 @@ struct phase *setup_add_phase(struct setup *setup, const char *name)
     phase->points = g_array_new(false, false, sizeof(struct point));
     for (int i = 0; i < METRIC_COUNT; i++)
         phase->figures[i] = (struct figure){NAN, NAN, NAN, NAN, NULL};
-    g_ptr_array_add(setup->phases, phase);
+    setup_put_phase(setup, phase);
     return phase;
+}
+
+struct phase *setup_take_phase(struct setup *setup, guint index)
+{
+    struct phase *phase = g_ptr_array_steal_index(setup->phases, index);
+
+    if (setup_find_phase(setup, phase->name) == phase)
+        g_hash_table_remove(setup->phase_by_name, phase->name);
+    return phase;
+}
+
+void setup_put_phase(struct setup *setup, struct phase *phase)
+{
+    g_ptr_array_add(setup->phases, phase);
+    index_first(setup->phase_by_name, phase->name, phase);
+}
+
+void setup_remove_phase(struct setup *setup, guint index)
+{
+    phase_free(setup_take_phase(setup, index));
 }
 
 struct phase *setup_find_phase(const struct setup *setup, const char *name)
 {
-    FOR_EACH (struct phase, phase, setup->phases)
-        if (text_equal(phase->name, name))
-            return phase;
-    return NULL;
+    return name ? g_hash_table_lookup(setup->phase_by_name, name) : NULL;
 }
 
 struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
@@ -240,17 +288,34 @@ struct comparison *result_add_comparison(struct result *result, const char *phas
         .more_runs = NAN,
     };
     g_ptr_array_add(result->comparisons, comparison);
+    index_first(result->comparison_set, comparison, comparison);
+    if (!g_hash_table_contains(result->comparisons_by_phase, phase))
+        g_hash_table_insert(result->comparisons_by_phase, comparison->phase, g_ptr_array_new());
+    g_ptr_array_add(g_hash_table_lookup(result->comparisons_by_phase, phase), comparison);
     return comparison;
 }
 
 const struct comparison *result_find_comparison(const struct result *result, const char *setup,
                                                 const char *phase, enum metric metric)
 {
-    FOR_EACH (const struct comparison, comparison, result->comparisons)
-        if (comparison->metric == metric && text_equal(comparison->setup, setup) &&
-            text_equal(comparison->phase, phase))
-            return comparison;
-    return NULL;
+    const struct comparison wanted = {(char *)phase, metric, .setup = (char *)setup};
+
+    return g_hash_table_lookup(result->comparison_set, &wanted);
+}
+
+const GPtrArray *result_comparisons_of(const struct result *result, const char *phase)
+{
+    static const GPtrArray none;
+    const GPtrArray *found = g_hash_table_lookup(result->comparisons_by_phase, phase);
+
+    return found ? found : &none;
+}
+
+void result_clear_comparisons(struct result *result)
+{
+    g_hash_table_remove_all(result->comparison_set);
+    g_hash_table_remove_all(result->comparisons_by_phase);
+    g_ptr_array_set_size(result->comparisons, 0);
 }
 
 struct finding *finding_new(const char *id, enum finding_status status, const char *setup,

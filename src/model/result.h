@@ -45,7 +45,8 @@ struct setup {
     char *target;
     json_t *varied;
     json_t *facts;
-    GPtrArray *phases;
+    GPtrArray *phases;         /* changed only by the setup_* functions, which keep the index */
+    GHashTable *phase_by_name; /* the first of each name */
 };
 
 struct comparison {
@@ -111,6 +112,10 @@ struct result {
     GPtrArray *comparisons;
     GPtrArray *findings;
     json_t *knees; /* of sweeps */
+    /* Indexes, without which a report on thousands of phases takes minutes. */
+    GHashTable *setup_by_name;
+    GHashTable *comparison_set;
+    GHashTable *comparisons_by_phase;
 };
 
 #define DEFAULT_TOLERANCE 0.03
@@ -125,6 +130,10 @@ bool result_has_figures(const struct result *result);
 bool result_higher_is_better(const struct result *result, enum metric metric);
 
 struct phase *setup_add_phase(struct setup *setup, const char *name);
+/* These two move a phase between set-ups. It may be renamed while it is in none. */
+struct phase *setup_take_phase(struct setup *setup, guint index);
+void setup_put_phase(struct setup *setup, struct phase *phase);
+void setup_remove_phase(struct setup *setup, guint index);
 struct phase *setup_find_phase(const struct setup *setup, const char *name);
 /* The phase to set against `phase` of `baseline`: its namesake, or else the only one of each. */
 struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
@@ -175,6 +184,9 @@ struct comparison *result_add_comparison(struct result *result, const char *phas
                                          const char *setup);
 const struct comparison *result_find_comparison(const struct result *result, const char *setup,
                                                 const char *phase, enum metric metric);
+/* Those of all set-ups and metrics, in their order. */
+const GPtrArray *result_comparisons_of(const struct result *result, const char *phase);
+void result_clear_comparisons(struct result *result);
 
 struct finding *finding_new(const char *id, enum finding_status status, const char *setup,
                             const char *phase);

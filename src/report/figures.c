@@ -58,18 +58,21 @@ static void one_setup(const struct report *report, const struct setup *setup)
     table_add_row(table, setup == report->baseline ? "" : setup->name, "rate", "median", "p99",
                   "CPU/op", "CPU/GiB", "irq/op", NULL);
     FOR_EACH (const struct phase, phase, setup->phases) {
-        g_autofree char *title = phase_title(report->result, phase);
         const struct phase *twin =
             setup == report->baseline ? NULL : setup_counterpart(report->baseline, setup, phase);
 
-        if (has_rate(phase) && !twin && !phase_is_pasted(phase) &&
-            (report->verbose || !is_a_fit(phase)))
-            table_add_row(table, title, format_figure(phase, phase_rate(phase)).text,
-                          format_figure(phase, METRIC_LATENCY_P50_NS).text,
-                          format_figure(phase, METRIC_LATENCY_P99_NS).text,
-                          format_cpu(phase, METRIC_CPU_NS_PER_OP).text,
-                          format_cpu(phase, METRIC_CPU_NS_PER_BYTE).text,
-                          format_figure(phase, METRIC_INTERRUPTS_PER_OP).text, NULL);
+        if (!has_rate(phase) || twin || phase_is_pasted(phase) ||
+            (!report->verbose && is_a_fit(phase)))
+            continue;
+
+        g_autofree char *title = phase_title(report->result, phase);
+
+        table_add_row(table, title, format_figure(phase, phase_rate(phase)).text,
+                      format_figure(phase, METRIC_LATENCY_P50_NS).text,
+                      format_figure(phase, METRIC_LATENCY_P99_NS).text,
+                      format_cpu(phase, METRIC_CPU_NS_PER_OP).text,
+                      format_cpu(phase, METRIC_CPU_NS_PER_BYTE).text,
+                      format_figure(phase, METRIC_INTERRUPTS_PER_OP).text, NULL);
     }
 }
 

@@ -40,37 +40,70 @@ static char *gist_of(const struct finding *finding)
     return g_string_free(gist, false);
 }
 
-static bool tells_the_same(const struct report *report, const struct finding *a,
-                           const struct finding *b)
+/* Equal for findings that tell the same. */
+static char *telling_of(const struct report *report, const struct finding *finding)
 {
-    if (!text_equal(a->id, b->id) || a->status != b->status || report->verbose)
-        return text_equal(a->id, b->id) && a->status == b->status && text_equal(a->text, b->text);
+    g_autofree char *gist = report->verbose ? g_strdup(finding->text) : gist_of(finding);
 
-    g_autofree char *ours = gist_of(a);
-    g_autofree char *theirs = gist_of(b);
-
-    return text_equal(ours, theirs);
+    return g_strdup_printf("%d\n%s\n%s", finding->status, finding->id, gist);
 }
 
-static bool is_told_of_its_whole(const struct report *report, const struct finding *part)
+/* Its id, its set-up and so much of its phase's name. */
+static char *subject_of(const struct finding *finding, size_t length)
 {
-    FOR_EACH (const struct finding, whole, report->result->findings)
-        if (whole->phase && part->phase && g_str_has_prefix(part->phase, whole->phase) &&
-            part->phase[strlen(whole->phase)] == '/' && text_equal(whole->setup, part->setup) &&
-            text_equal(whole->id, part->id) && !report->verbose)
-            return true;
-    return false;
+    return g_strdup_printf("%s\n%s\n%.*s", finding->id, finding->setup ? finding->setup : "",
+                           (int)length, finding->phase);
 }
 
-static char *other_places(const struct report *report, const struct finding *first)
+static GHashTable *list_subjects(const struct report *report)
 {
-    g_autoptr(GPtrArray) places = LIST_OF(g_free);
+    GHashTable *subjects = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
-    FOR_EACH (const struct finding, finding, report->result->findings) {
-        if (finding == first || !tells_the_same(report, first, finding) ||
-            is_told_of_its_whole(report, finding))
+    FOR_EACH (const struct finding, finding, report->result->findings)
+        if (finding->phase && !report->verbose)
+            g_hash_table_add(subjects, subject_of(finding, strlen(finding->phase)));
+    return subjects;
+}
+
+static bool is_told_of_its_whole(GHashTable *subjects, const struct finding *part)
+{
+    const char *slash = part->phase ? strchr(part->phase, '/') : NULL;
+    g_autofree char *whole = slash ? subject_of(part, (size_t)(slash - part->phase)) : NULL;
+
+    return whole && g_hash_table_contains(subjects, whole);
+}
+
+/* A list for each thing that is told, of the findings that tell it. */
+static GPtrArray *group_findings(const struct report *report, bool notes)
+{
+    g_autoptr(GHashTable) subjects = list_subjects(report);
+    g_autoptr(GHashTable) by_telling = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *groups = LIST_OF(g_ptr_array_unref);
+
+    FOR_EACH (struct finding, finding, report->result->findings) {
+        if ((finding->status == FINDING_NOTE) != notes || is_told_of_its_whole(subjects, finding))
             continue;
 
+        g_autofree char *telling = telling_of(report, finding);
+        GPtrArray *group = g_hash_table_lookup(by_telling, telling);
+
+        if (!group) {
+            g_ptr_array_add(groups, group = g_ptr_array_new());
+            g_hash_table_insert(by_telling, g_steal_pointer(&telling), group);
+        }
+        g_ptr_array_add(group, finding);
+    }
+    return groups;
+}
+
+static char *other_places(const struct report *report, const GPtrArray *group)
+{
+    const struct finding *first = group->pdata[0];
+    g_autoptr(GPtrArray) places = LIST_OF(g_free);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+
+    for (guint i = 1; i < group->len; i++) {
+        const struct finding *finding = group->pdata[i];
         bool same_setup = first->against && text_equal(first->setup, finding->setup);
         bool only_the_other_differs =
             same_setup && finding->against && text_equal(first->phase, finding->phase);
@@ -78,8 +111,10 @@ static char *other_places(const struct report *report, const struct finding *fir
                                      ? g_strconcat("against ", finding->against, NULL)
                                      : place_of(report, finding, same_setup);
 
-        if (*place)
-            text_add_once(places, place);
+        if (*place && !g_hash_table_contains(listed, place)) {
+            g_hash_table_add(listed, place);
+            g_ptr_array_add(places, g_steal_pointer(&place));
+        }
     }
     if (places->len > MOST_PLACES) {
         guint more = places->len - (MOST_PLACES - 1);
@@ -88,17 +123,6 @@ static char *other_places(const struct report *report, const struct finding *fir
         g_ptr_array_add(places, g_strdup_printf("%u more", more));
     }
     return text_join(places, "and");
-}
-
-static bool was_told(const struct report *report, guint index)
-{
-    const GPtrArray *findings = report->result->findings;
-
-    for (guint i = 0; i < index; i++)
-        if (tells_the_same(report, findings->pdata[i], findings->pdata[index]) &&
-            !is_told_of_its_whole(report, findings->pdata[i]))
-            return true;
-    return false;
 }
 
 static char *share_in_words(const struct finding *finding)
@@ -111,12 +135,13 @@ static char *share_in_words(const struct finding *finding)
                            10 * round(10 * finding->share));
 }
 
-static void add_finding(const struct report *report, const struct finding *finding)
+static void add_finding(const struct report *report, const GPtrArray *group)
 {
+    const struct finding *finding = group->pdata[0];
     g_autofree char *place =
         place_of(report, finding,
                  finding->against && strstr(finding->text, finding->setup ? finding->setup : ""));
-    g_autofree char *others = other_places(report, finding);
+    g_autofree char *others = other_places(report, group);
     bool is_note = finding->status == FINDING_NOTE;
     g_autofree char *share = share_in_words(finding);
     struct block *block =
@@ -136,10 +161,10 @@ static void add_finding(const struct report *report, const struct finding *findi
 
 static void add_findings(const struct report *report, bool notes)
 {
-    FOR_EACH (const struct finding, finding, report->result->findings)
-        if ((finding->status == FINDING_NOTE) == notes && !was_told(report, finding_index) &&
-            !is_told_of_its_whole(report, finding))
-            add_finding(report, finding);
+    g_autoptr(GPtrArray) groups = group_findings(report, notes);
+
+    FOR_EACH (const GPtrArray, group, groups)
+        add_finding(report, group);
 }
 
 void report_causes(const struct report *report)

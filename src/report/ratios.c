@@ -25,13 +25,15 @@ static bool is_drawn(const struct comparison *comparison, const struct phase *ph
 static char *row_name(const struct report *report, const struct comparison *comparison,
                       const struct phase *phase)
 {
-    g_autofree char *title = phase_title(report->result, phase);
     const char *label = metric_types[comparison->metric].label;
 
     if (report_compared_count(report) > 2)
         return g_strdup(comparison->setup);
     if (report->baseline->phases->len == 1)
         return g_strdup(label);
+
+    g_autofree char *title = phase_title(report->result, phase);
+
     if (comparison->metric == phase_rate(phase))
         return g_steal_pointer(&title);
     return g_strdup_printf("%s: %s", title, label);
@@ -40,8 +42,10 @@ static char *row_name(const struct report *report, const struct comparison *comp
 static void add_rows(const struct report *report, struct chart *chart, const struct phase *phase,
                      bool costs)
 {
-    FOR_EACH (const struct comparison, comparison, report->result->comparisons) {
-        if (!text_equal(comparison->phase, phase->name) || !is_drawn(comparison, phase, costs))
+    const GPtrArray *comparisons = result_comparisons_of(report->result, phase->name);
+
+    FOR_EACH (const struct comparison, comparison, comparisons) {
+        if (!is_drawn(comparison, phase, costs))
             continue;
 
         g_autofree char *name = row_name(report, comparison, phase);

@@ -90,9 +90,10 @@ static void add_test(const struct report *report, const char *name, const char *
 static void add_tests(const struct report *report, const struct phase *phase)
 {
     enum unit unit = metric_types[phase->primary].unit;
+    const GPtrArray *comparisons = result_comparisons_of(report->result, phase->name);
 
-    FOR_EACH (const struct comparison, comparison, report->result->comparisons) {
-        if (comparison->metric != phase->primary || !text_equal(comparison->phase, phase->name))
+    FOR_EACH (const struct comparison, comparison, comparisons) {
+        if (comparison->metric != phase->primary)
             continue;
         add_test(report, "Welch", comparison->setup, &comparison->welch, unit);
         if (report->verbose || !is_known(comparison->welch.difference.low))

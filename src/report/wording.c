@@ -118,10 +118,12 @@ guint report_compared_count(const struct report *report)
     const GPtrArray *setups = report->result->setups;
     const struct setup *last = setups->pdata[setups->len - 1];
 
+    if (setups->len <= 2 || !result_has_pastes(report->result))
+        return setups->len;
     FOR_EACH (const struct comparison, comparison, report->result->comparisons)
         if (text_equal(comparison->setup, last->name))
             return setups->len;
-    return setups->len - (setups->len > 2 && result_has_pastes(report->result));
+    return setups->len - 1;
 }
 
 bool has_whole_samples(const struct result *result, const struct phase *phase)

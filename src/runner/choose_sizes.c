@@ -50,12 +50,18 @@ uint64_t bytes_of_repeats(const struct plan *plan, const struct phase_plan *phas
 uint64_t setup_room_bytes(const struct setup_plan *setup)
 {
     uint64_t own_files = 0;
+    bool has_streams = false;
 
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
         const struct workload_type *type = workload_of(phase);
-        uint64_t bytes = type->room_bytes ? type->room_bytes(setup, phase) : 0;
 
-        own_files = MAX(own_files, bytes);
+        /* Streams share their files, so the first phase that has any answers for all. */
+        if (type->room_bytes && !(has_streams && phase->streams->len)) {
+            uint64_t bytes = type->room_bytes(setup, phase);
+
+            own_files = MAX(own_files, bytes);
+        }
+        has_streams |= phase->streams->len > 0;
     }
     return own_files + (setup_needs_dataset(setup) ? setup->size_bytes : 0);
 }

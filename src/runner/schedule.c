@@ -315,7 +315,7 @@ static void derive_figures(struct result *result)
             const struct workload_type *type = workload_find(phase->workload, NULL);
 
             if (phase->slices->len == 0) {
-                g_ptr_array_remove_index(setup->phases, i);
+                setup_remove_phase(setup, i);
                 continue;
             }
             phase_derive_figures(phase);

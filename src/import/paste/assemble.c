@@ -44,7 +44,7 @@ static char *name_of(const struct paste *paste, const struct trial *trial)
 static void move_phases(struct trial *trial, const char *name, struct setup *setup)
 {
     while (trial->parts->phases->len) {
-        struct phase *phase = g_ptr_array_steal_index(trial->parts->phases, 0);
+        struct phase *phase = setup_take_phase(trial->parts, 0);
         g_autofree char *part = phase->name;
 
         phase->name = g_strconcat(name, *name && *part ? "/" : "", part, NULL);
@@ -59,7 +59,7 @@ static void move_phases(struct trial *trial, const char *name, struct setup *set
         facts_set_number(phase->details, "line", trial->line);
         for (int i = 0; i < METRIC_COUNT; i++)
             figure_average(&phase->figures[i]);
-        g_ptr_array_add(setup->phases, phase);
+        setup_put_phase(setup, phase);
     }
 }
 
