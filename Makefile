@@ -71,6 +71,20 @@ test:
 	meson test -C build --verbose --suite calibration
 	$(PYTHON) -m pytest -n $(WORKERS) $(ARGS)
 
+.PHONY: fuzz
+
+SECONDS_EACH ?= 30
+
+build-fuzz/build.ninja:
+	CC='ccache clang' meson setup build-fuzz -Db_sanitize=address,undefined -Db_lundef=false \
+		-Doptimization=1 -Dc_args=-fsanitize=fuzzer-no-link
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@$(MAKE) --no-print-directory build-fuzz/build.ninja
+	@ninja -C build-fuzz tests/fuzz/search
+	@scripts/fuzz $(SECONDS_EACH) $(ARGS)
+
 .PHONY: test-posix freebsd
 
 build-posix/build.ninja:
@@ -126,4 +140,4 @@ bench:
 	$(PYTHON) -m bench $(ARGS)
 
 clean:
-	rm -rf build build-sanitize build-strict build-static build-posix build-freebsd
+	rm -rf build build-sanitize build-strict build-static build-posix build-freebsd build-fuzz

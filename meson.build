@@ -100,3 +100,4 @@ endif
 
 subdir('tests/unit')
 subdir('tests/guest')
+subdir('tests/fuzz')

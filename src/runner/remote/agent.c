@@ -6,7 +6,6 @@
 #include "os/signals.h"
 #include "probe/inventory.h"
 #include "runner/local.h"
-#include "runner/remote/layouts.h"
 
 struct agent {
     struct plan *plan;
@@ -39,7 +38,7 @@ static bool inspect(const char *path, struct reply *reply, GError **error)
 static bool open_host(struct agent *agent, const struct call *call, struct reply *reply,
                       GError **error)
 {
-    if (!wire_read(&plan_layout, call->planned, agent->plan, error))
+    if (!call_update_plan(call, agent->plan, error))
         return false;
     if (!call->dry_run)
         journal_recover(reply->notices);
@@ -145,9 +144,7 @@ static bool perform(struct agent *agent, const struct call *call, struct reply *
         return host_profile(agent->host, error);
     if (call->kind == CALL_CLOSE)
         return close_host(agent, reply->notices, error);
-    return (!json_object_size(call->planned) ||
-            wire_read(&setup_layout, call->planned, agent->plan->setups->pdata[call->setup],
-                      error)) &&
+    return call_update_plan(call, agent->plan, error) &&
            execute(agent, agent->executors->pdata[call->setup], call, reply, error);
 }
 

@@ -3,6 +3,8 @@
 #include "base/list.h"
 #include "runner/remote/layouts.h"
 
+#include <string.h>
+
 #define LONGEST_MESSAGE (64 * KIB)
 #define MOST_NOTICES 1024
 #define DEEPEST_PLAN 32
@@ -82,6 +84,45 @@ struct call *call_from_text(const char *text, size_t length, GError **error)
     g_autoptr(call_t) call = g_new0(struct call, 1);
 
     return wire_from_text(&call_layout, text, length, call, error) ? g_steal_pointer(&call) : NULL;
+}
+
+static bool is_complete(const struct setup_plan *setup)
+{
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        if (!phase->name || !phase->workload)
+            return false;
+    return setup->name && setup->target &&
+           (!setup->host || (g_str_has_prefix(setup->target, setup->host) &&
+                             setup->target[strlen(setup->host)] == ':'));
+}
+
+static bool check_setup(const struct setup_plan *setup, GError **error)
+{
+    return is_complete(setup) || fail(error, "a set-up lacks a name, its target or a workload");
+}
+
+bool call_update_plan(const struct call *call, struct plan *plan, GError **error)
+{
+    if (call->kind == CALL_OPEN) {
+        if (!wire_read(&plan_layout, call->planned, plan, error))
+            return false;
+        FOR_EACH (const struct setup_plan, setup, plan->setups)
+            if (!check_setup(setup, error))
+                return false;
+        return true;
+    }
+    if (call->setup >= plan->setups->len)
+        return fail(error, "a call names no set-up that we know");
+
+    struct setup_plan *setup = plan->setups->pdata[call->setup];
+    bool on_phase = call->kind == CALL_RUN || call->kind == CALL_SETTLE;
+
+    if (json_object_size(call->planned) && !wire_read(&setup_layout, call->planned, setup, error))
+        return false;
+    if ((on_phase && call->phase >= setup->phases->len) ||
+        (call->kind == CALL_TRY_ENGINE && !call->engine))
+        return fail(error, "a call names no phase or engine that we know");
+    return check_setup(setup, error);
 }
 
 void call_free(struct call *call)
