@@ -36,9 +36,7 @@ static bool check_job_file(const char *path, GError **error)
     if (S_ISDIR(status.st_mode) || is_device(path))
         return refuse(error, "%s is a %s, not a job file", path,
                       S_ISDIR(status.st_mode) ? "directory" : "device");
-    return (uint64_t)status.st_size <= LARGEST_FILE ||
-           refuse(error, "%s is larger than the limit of %s for a job file", path,
-                  format_size(LARGEST_FILE).text);
+    return true;
 }
 
 static GString *load(const char *path, GError **error)
@@ -50,7 +48,8 @@ static GString *load(const char *path, GError **error)
     GString *text = g_hash_table_lookup(known, path);
     g_autofree char *name = g_strconcat("job file ", path, NULL);
 
-    if (!text && check_job_file(path, error) && (text = input_read_text(path, name, error))) {
+    if (!text && check_job_file(path, error) &&
+        (text = input_read_text(path, name, LARGEST_FILE, error))) {
         char *key = g_strdup(path);
 
         g_hash_table_insert(known, key, text);

@@ -20,17 +20,27 @@
 #define READ_BYTES (64 * KIB)
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-static bool read_all(int fd, const char *name, GString *text, GError **error)
+/* fio and hyperfine name themselves at the top of their JSON, or just below once it is sorted. */
+static bool is_result_file(const GString *text)
+{
+    return g_regex_match_simple("\\A\\s*+\\{\\s*+(?!\"fio version\"|\"disk_util\"|"
+                                "\"results\"\\s*:\\s*\\[\\s*\\{\\s*\"command\"|[a-z]+ )",
+                                text->str, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
+}
+
+/* The first block tells a result file, so that one over its limit is refused unread. */
+static bool read_all(int fd, const char *name, uint64_t most_bytes, GString *text, GError **error)
 {
     struct stat status;
 
     if (fstat(fd, &status) != 0 || S_ISDIR(status.st_mode) || block_is_device(&status))
         return refuse(error, "%s is not a file of results or numbers", name);
 
-    size_t room = (size_t)status.st_size + READ_BYTES;
+    size_t stated = (size_t)status.st_size;
 
-    for (; MAX(text->len, (size_t)status.st_size) <= MOST_INPUT_BYTES; room = READ_BYTES) {
+    while (MAX(text->len, stated) <= most_bytes) {
         size_t before = text->len;
+        size_t room = READ_BYTES + (before && before < stated ? stated - before : 0);
         ssize_t count = read(fd, g_string_set_size(text, before + room)->str + before, room);
 
         g_string_truncate(text, before + (size_t)MAX(count, 0));
@@ -38,12 +48,13 @@ static bool read_all(int fd, const char *name, GString *text, GError **error)
             return true;
         if (count < 0)
             return refuse(error, "cannot read %s: %s", name, g_strerror(errno));
+        if (before < READ_BYTES && is_result_file(text))
+            most_bytes = MIN(most_bytes, MOST_RESULT_BYTES);
     }
-    return refuse(error, "%s is larger than the limit of %s", name,
-                  format_size(MOST_INPUT_BYTES).text);
+    return refuse(error, "%s is larger than the limit of %s", name, format_size(most_bytes).text);
 }
 
-GString *input_read_text(const char *path, const char *name, GError **error)
+GString *input_read_text(const char *path, const char *name, uint64_t most_bytes, GError **error)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     int fd =
@@ -54,7 +65,7 @@ GString *input_read_text(const char *path, const char *name, GError **error)
         return NULL;
     }
 
-    bool fine = read_all(fd, name, text, error);
+    bool fine = read_all(fd, name, most_bytes, text, error);
 
     close(fd);
     if (g_str_has_prefix(text->str, BYTE_ORDER_MARK))
@@ -79,14 +90,6 @@ static struct result *result_of_numbers(const struct arguments *arguments, const
         return NULL;
     figure_average(figure);
     return g_steal_pointer(&result);
-}
-
-/* fio and hyperfine name themselves at the top of their JSON. */
-static bool is_result_file(const GString *text)
-{
-    return g_regex_match_simple(
-        "\\A\\s*+\\{\\s*+(?!\"fio version\"|\"results\"\\s*:\\s*\\[\\s*\\{\\s*\"command\"|[a-z]+ )",
-        text->str, G_REGEX_RAW | G_REGEX_ANCHORED, 0);
 }
 
 static bool may_be_a_paste(const struct arguments *arguments, const GString *text)
@@ -116,7 +119,10 @@ static struct result *result_of_text(const struct arguments *arguments, const GS
 
     g_autofree char *formats = paste_list_formats();
 
-    if (is_too_large)
+    if (strstr(text->str, "\"format\":") && strstr(text->str, "\"setups\":"))
+        error_set(error, STATUS_REFUSED,
+                  "%s has other text before a result file; keep only what is from { to }", name);
+    else if (is_too_large)
         error_set(error, STATUS_REFUSED,
                   "%s; and as other tools' output it is over the limit of %s", problem->message,
                   format_size(MOST_PASTE_BYTES).text);
@@ -129,7 +135,7 @@ static struct result *result_of_text(const struct arguments *arguments, const GS
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error)
 {
     const char *name = text_equal(path, "-") ? "stdin" : path;
-    g_autoptr(GString) text = input_read_text(path, name, error);
+    g_autoptr(GString) text = input_read_text(path, name, MOST_INPUT_BYTES, error);
 
     if (!text)
         return NULL;

@@ -5,7 +5,7 @@
 #include "model/result.h"
 
 /* A whole file, less any byte order mark. Errors call it `name`. */
-GString *input_read_text(const char *path, const char *name, GError **error);
+GString *input_read_text(const char *path, const char *name, uint64_t most_bytes, GError **error);
 
 /* A result file, other tools' output or a column of numbers. "-" is standard input. */
 struct result *input_load(const struct arguments *arguments, const char *path, GError **error);

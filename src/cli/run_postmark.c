@@ -11,7 +11,7 @@
 static GString *load_text(const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR))
-        return input_read_text(path, path, error);
+        return input_read_text(path, path, POSTMARK_MOST_TEXT_BYTES, error);
     error_set(error, STATUS_REFUSED, "%s is a directory, not a PostMark config", path);
     return NULL;
 }

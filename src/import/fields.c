@@ -20,6 +20,12 @@ bool span_has(struct span span, char letter)
     return memchr(span.start, letter, (size_t)span_length(span)) != NULL;
 }
 
+void blank_no_break_spaces(char *text)
+{
+    for (char *at = text; (at = strstr(at, "\xc2\xa0"));)
+        at[0] = at[1] = ' ';
+}
+
 bool next_line(struct span *rest, struct span *line)
 {
     const char *at = rest->start;

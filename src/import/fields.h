@@ -26,3 +26,5 @@ bool next_field(struct span *line, char separator, struct span *field);
 
 /* The whole of `field` as a finite number, with `point` before its decimals. */
 bool field_number(struct span field, char point, double *number);
+/* Text that was copied from a web page has them. Each becomes two blanks. */
+void blank_no_break_spaces(char *text);

@@ -9,7 +9,6 @@
 #define MOST_BYTES (4 * MIB)
 #define MOST_FILES 20000
 #define MOST_NESTING 16
-#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct line {
     const struct fio_option *option;
@@ -174,13 +173,11 @@ static bool read_line(struct job_file *file, char *text, const char *path, const
     return read_option(file, text, place, error);
 }
 
-/* Text that was copied from a web page has its no-break spaces. */
 static char *tidy(struct span span)
 {
     char *text = g_strndup(span.start, (size_t)span_length(span));
 
-    for (char *at = text; (at = strstr(at, NO_BREAK_SPACE));)
-        at[0] = at[1] = ' ';
+    blank_no_break_spaces(text);
     text[strcspn(text, ";#")] = '\0';
     return g_strstrip(text);
 }

@@ -35,11 +35,17 @@ static bool refuse_field(const struct reader *reader, struct span field, const c
                   MIN(span_length(field), QUOTED_LENGTH), field.start, problem);
 }
 
+/* `pattern` is static text. It is compiled once, since a file may have millions of such lines. */
 static bool span_matches(struct span span, const char *pattern)
 {
+    static GHashTable *compiled;
     g_autofree char *text = g_utf8_make_valid(span.start, span_length(span));
 
-    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS, 0);
+    compiled = compiled ? compiled : g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(compiled, pattern))
+        g_hash_table_insert(compiled, (char *)pattern,
+                            g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match(g_hash_table_lookup(compiled, pattern), text, 0, NULL);
 }
 
 /* Or the fence of a block pasted from Markdown. */

@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define MOST_TEXT_BYTES MIB
 #define MOST_FILES_LOADED 32
 #define MOST_RUNS 64
 #define MOST_FILES 100000000
@@ -385,11 +384,9 @@ static bool read_file(struct reader *reader, const char *path, GError **error)
 
     if (!text)
         return false;
-    if (text->len > MOST_TEXT_BYTES)
-        return refuse(error, "%s is larger than the limit of %s for a config", path,
-                      format_size(MOST_TEXT_BYTES).text);
     if (memchr(text->str, '\0', text->len))
         return refuse(error, "%s is not plain text; if it is UTF-16, save it as UTF-8", path);
+    blank_no_break_spaces(text->str);
 
     struct span rest = {text->str, text->str + text->len};
 

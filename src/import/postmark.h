@@ -1,7 +1,10 @@
 /* PostMark's config language. Nothing in it is ever run, and no file that it names is written. */
 #pragma once
 
+#include "base/units.h"
 #include "model/postmark.h"
+
+#define POSTMARK_MOST_TEXT_BYTES MIB
 
 struct postmark_location {
     char *path;
@@ -13,7 +16,7 @@ struct postmark_run {
     GPtrArray *locations; /* one for each of the config's weights */
 };
 
-/* Hands over the text of the config, or of a file that it loads. */
+/* Hands over the text of the config, or of a file that it loads, unless it is over the limit. */
 typedef GString *postmark_loader(const char *path, GError **error);
 
 /*

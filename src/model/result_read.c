@@ -2,7 +2,8 @@
 #include "model/result_file.h"
 
 #define MOST_SETUPS 4096
-#define MOST_PHASES 4096
+/* Each of fio's 4096 jobs may be a phase and a part of it. */
+#define MOST_PHASES 16384
 #define MOST_SLICES 1000000
 
 /* The position of `name` in `names`, or `otherwise`. */
@@ -85,7 +86,7 @@ static bool read_slices(const json_t *object, struct phase *phase, GError **erro
     g_array_set_size(phase->slices, (guint)json_array_size(rounds));
     for (guint i = 0; i < phase->slices->len; i++)
         *phase_slice(phase, i) =
-            (struct slice){(unsigned)json_integer_value(json_array_get(rounds, i)),
+            (struct slice){(unsigned)fmin(fmax(number_at(rounds, i), 0), G_MAXUINT),
                            number_at(starts, i), counters_unknown()};
     for (int counter = COUNTER_NONE + 1; counter < COUNTER_COUNT; counter++) {
         const json_t *column = json_object_get(object, counter_types[counter].name);
@@ -244,15 +245,15 @@ static bool read_each(const json_t *root, const char *key, struct result *result
 
 static bool read_root(const json_t *root, struct result *result, GError **error)
 {
-    json_int_t format = json_integer_value(json_object_get(root, "format"));
+    double format = facts_number(root, "format");
     size_t setup_count = json_array_size(json_object_get(root, "setups"));
 
     if (format > RESULT_FORMAT)
         return refuse(error,
-                      "it has format %" JSON_INTEGER_FORMAT ", and this ioverdict reads up "
+                      "it has format %.0f, and this ioverdict reads up "
                       "to format %d; use a later version",
                       format, RESULT_FORMAT);
-    if (format < 1 || setup_count == 0)
+    if (!(format >= 1) || setup_count == 0)
         return refuse(error, "not an ioverdict result: it lacks \"format\" or \"setups\"");
     if (setup_count > MOST_SETUPS)
         return refuse(error, "more than the limit of %d set-ups", MOST_SETUPS);

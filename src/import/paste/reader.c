@@ -350,6 +350,9 @@ json_t *paste_json(struct paste *paste, const char **at, struct span *where)
     const char *start = back_over(*at, " \n\r");
     json_error_t problem;
 
+    /* A tool such as jq may have sorted the keys of a whole file. */
+    if (start[-1] != '{' && paste->text[0] == '{' && paste->done <= paste->text)
+        start = paste->text + 1;
     if (start[-1] != '{')
         return NULL;
 

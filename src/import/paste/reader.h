@@ -143,7 +143,7 @@ void sample_set_cpu(struct sample *sample, double user_s, double system_s);
 /* Returns its phase; or NULL, and adds nothing, if the primary figure is unknown. */
 struct phase *trial_add(struct trial *trial, const struct sample *sample);
 
-/* The JSON object that opens just before the key at `*at`, which moves to where reading ended. */
+/* The JSON object that has the key at `*at`, which moves to where reading ended. */
 json_t *paste_json(struct paste *paste, const char **at, struct span *where);
 
 typedef struct paste paste_t;
