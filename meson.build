@@ -100,4 +100,7 @@ endif
 
 subdir('tests/unit')
 subdir('tests/guest')
-subdir('tests/fuzz')
+# Its seeds name engines that only Linux has.
+if platform == 'linux'
+  subdir('tests/fuzz')
+endif

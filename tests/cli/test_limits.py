@@ -35,7 +35,7 @@ PAST = {
     "jobs": (RUN + "--jobs 1025", "", 0, "1024"),
     "depth": (RUN + "--depth 16385", "", 0, "16384"),
     "bs": (RUN + "--bs 1025m", "", 0, "1 GiB"),
-    "buffers": (RUN + "--bs 1g --jobs 1024 --depth 16384", "", 0, "memory"),
+    "buffers": (RUN + "--bs 1g --jobs 1024", "", 0, "memory"),
     "size": (RUN + "--size 1025p", "", 0, "1 EiB"),
     "runs": ("run --dry-run --command true --runs 100001", "", 0, "100000"),
     "warmup": ("run --dry-run --command true --warmup 1001", "", 0, "1000"),

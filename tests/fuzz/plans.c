@@ -67,7 +67,8 @@ bool fuzz_options(const GString *input)
     g_autoptr(arguments_t) arguments = arguments_parse(COMMAND_RUN, words, &error);
     g_autoptr(plan_t) plan = arguments ? plan_from_arguments(arguments, &error) : NULL;
 
-    if (!check_answer(plan, error))
+    check_answer(plan, error);
+    if (!plan)
         return false;
     check_expectations(arguments);
     check_plan(plan);

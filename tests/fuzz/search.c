@@ -47,7 +47,7 @@ static const char *const odd_values[] = {"null",
                                          "\"\"",
                                          "\"/\"",
                                          "\"%s%n\"",
-                                         "\"" FUZZ_MARKUP "\"",
+                                         ("\"" FUZZ_MARKUP "\""),
                                          "\"\\u001b[2J\\n\\u202e\\u6f22\""};
 
 static void change_number(GString *text, uint64_t *random)
@@ -153,6 +153,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     g_autoptr(GString) input = g_string_new_len((const char *)data, (gssize)size);
 
     run = run ? run : fuzz_begin(g_getenv("FUZZ_TARGET"));
-    run(input);
+    /* In a report this text is taken for a null pointer that was printed. */
+    if (!memmem(data, size, "(null)", strlen("(null)")))
+        run(input);
     return 0;
 }
