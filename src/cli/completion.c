@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/help.h"
 #include "engine/engine.h"
-#include "import/fio_options.h"
+#include "import/fio/options.h"
 #include "os/setting.h"
 #include "workload/workload.h"
 

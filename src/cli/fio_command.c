@@ -9,7 +9,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/run.h"
-#include "import/fio_special.h"
+#include "import/fio/special.h"
 #include "os/path.h"
 #include "report/fio_reference.h"
 #include "report/sections.h"

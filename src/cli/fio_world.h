@@ -1,7 +1,7 @@
 /* What a fio job may know of this machine. */
 #pragma once
 
-#include "import/fio_script.h"
+#include "import/fio/script.h"
 
 /* Each file is read once and kept: all set-ups must see the same, and it may be a pipe. */
 struct fio_world fio_world_here(char **environment);

@@ -3,8 +3,8 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "cli/fio_world.h"
-#include "import/fio_options.h"
-#include "import/fio_plan.h"
+#include "import/fio/options.h"
+#include "import/fio/plan.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "report/fio_log.h"
 
 #include "base/list.h"
-#include "import/fio_stream.h"
+#include "import/fio/stream.h"
 
 #define LINES_AT_ONCE 65536
 

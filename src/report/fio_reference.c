@@ -2,7 +2,7 @@
 
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_options.h"
+#include "import/fio/options.h"
 
 static const char *const openings[] = {
     [FIO_HONOURED] =

@@ -1,7 +1,7 @@
 /* A result, arranged as fio reports it. Each of fio's formats renders this one model. */
 #pragma once
 
-#include "import/fio_plan.h"
+#include "import/fio/plan.h"
 #include "model/result.h"
 #include "model/trace.h"
 

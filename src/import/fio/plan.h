@@ -1,7 +1,7 @@
 /* From fio's jobs to phases: one for the jobs up to each stonewall. */
 #pragma once
 
-#include "import/fio_script.h"
+#include "import/fio/script.h"
 
 /* One of a job's numjobs, and where its figures will be found. */
 struct fio_clone {

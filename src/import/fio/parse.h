@@ -1,7 +1,7 @@
 /* What the readers of flags and of job files share: sections, and the options given in them. */
 #pragma once
 
-#include "import/fio_options.h"
+#include "import/fio/options.h"
 
 struct fio_parse {
     const struct fio_world *world;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "import/fio_settings.h"
+#include "import/fio/settings.h"
 
 /* We answer as the release whose options and output we follow. */
 #define FIO_VERSION "fio-3.41-ioverdict-" IOVERDICT_VERSION

@@ -1,7 +1,7 @@
 /* fio's command line: one dash or two, names cut short, and a value after = or as the next word. */
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_parse.h"
+#include "import/fio/parse.h"
 
 #include <string.h>
 

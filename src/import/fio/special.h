@@ -1,7 +1,7 @@
 /* Readers for those of fio's options that have a way of writing all their own. */
 #pragma once
 
-#include "import/fio_value.h"
+#include "import/fio/value.h"
 
 fio_reader fio_read_rw, fio_read_engine, fio_read_filename, fio_read_distribution,
     fio_read_file_service, fio_read_percentiles, fio_read_cpus, fio_read_cpumask;

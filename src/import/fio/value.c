@@ -1,9 +1,9 @@
-#include "import/fio_value.h"
+#include "import/fio/value.h"
 
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_number.h"
-#include "import/fio_options.h"
+#include "import/fio/number.h"
+#include "import/fio/options.h"
 
 #include <string.h>
 

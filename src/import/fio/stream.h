@@ -1,7 +1,7 @@
 /* One clone of a fio job, as a stream. */
 #pragma once
 
-#include "import/fio_script.h"
+#include "import/fio/script.h"
 
 /* Refuses options that contradict each other, or that we cannot honour together. */
 bool fio_check_job(struct fio_script *script, const struct fio_job *job, GError **error);

@@ -1,4 +1,4 @@
-#include "import/fio_settings.h"
+#include "import/fio/settings.h"
 
 const struct fio_pattern fio_patterns[] = {
     {"read", FIO_READ},

@@ -2,7 +2,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "import/fields.h"
-#include "import/fio_parse.h"
+#include "import/fio/parse.h"
 
 #include <string.h>
 

@@ -1,9 +1,9 @@
-#include "import/fio_script.h"
+#include "import/fio/script.h"
 
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_parse.h"
-#include "import/fio_special.h"
+#include "import/fio/parse.h"
+#include "import/fio/special.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
-#include "import/fio_plan.h"
+#include "import/fio/plan.h"
 
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_stream.h"
+#include "import/fio/stream.h"
 
 #define MOST_CLONES 4096
 #define MOST_FILES 1000000

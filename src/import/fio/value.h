@@ -1,7 +1,7 @@
 /* Readers for the values of fio's options, one for each way of writing them. */
 #pragma once
 
-#include "import/fio_script.h"
+#include "import/fio/script.h"
 
 struct fio_option;
 

@@ -1,8 +1,8 @@
-#include "import/fio_options.h"
+#include "import/fio/options.h"
 
 #include "base/list.h"
 #include "base/text.h"
-#include "import/fio_special.h"
+#include "import/fio/special.h"
 
 #include <string.h>
 

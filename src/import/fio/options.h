@@ -1,7 +1,7 @@
 /* Every option of fio, and what becomes of it: honoured, harmless, or refused. */
 #pragma once
 
-#include "import/fio_value.h"
+#include "import/fio/value.h"
 
 enum fio_treatment {
     FIO_HONOURED,

@@ -1,9 +1,9 @@
-#include "import/fio_stream.h"
+#include "import/fio/stream.h"
 
 #include "base/list.h"
 #include "base/random.h"
 #include "base/text.h"
-#include "import/fio_special.h"
+#include "import/fio/special.h"
 
 #include <string.h>
 

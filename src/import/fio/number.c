@@ -1,4 +1,4 @@
-#include "import/fio_number.h"
+#include "import/fio/number.h"
 
 #include "base/text.h"
 #include "base/units.h"
