@@ -1,6 +1,7 @@
 #include "runner/check_methods.h"
 
 #include "base/list.h"
+#include "base/text.h"
 #include "runner/schedule.h"
 
 #define MOST_THREADS 4096
@@ -93,18 +94,19 @@ static bool check_stream(const struct stream_plan *stream, const struct engine_t
 static bool check_streams(const struct phase_plan *phase, struct executor *executor,
                           const struct survey *survey, GError **error)
 {
-    const struct engine_type *tried = NULL;
+    const char *tried = NULL;
     uint64_t bytes = 0;
 
     FOR_EACH (const struct stream_plan, stream, phase->streams) {
         const struct engine_type *engine = engine_find(stream->load.engine, NULL);
 
-        if ((engine != tried && !executor->ops->engine_works(executor, engine, error)) ||
+        if ((!text_equal(stream->load.engine, tried) &&
+             !executor->ops->engine_works(executor, engine, error)) ||
             !check_stream(stream, engine, error)) {
             g_prefix_error(error, "job '%s': ", stream->name);
             return false;
         }
-        tried = engine;
+        tried = stream->load.engine;
         bytes += desk_bytes(engine->queues ? stream->load.depth : 1, stream_most_bytes(stream));
     }
     return check_resources(phase->streams->len, bytes, survey, error);
