@@ -11,7 +11,7 @@
 #include "cli/run.h"
 #include "import/fio/special.h"
 #include "os/path.h"
-#include "report/fio_reference.h"
+#include "report/fio/reference.h"
 #include "report/sections.h"
 
 #include <errno.h>

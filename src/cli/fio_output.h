@@ -1,7 +1,7 @@
 /* Where `ioverdict fio` puts its output and its logs. Neither may replace anything of value. */
 #pragma once
 
-#include "report/fio_log.h"
+#include "report/fio/log.h"
 
 /* The files that a run reads or measures. */
 struct fio_kept;

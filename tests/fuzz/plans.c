@@ -6,7 +6,7 @@
 #include "cli/run_plan.h"
 #include "fuzz.h"
 #include "import/postmark.h"
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 #include "workload/postmark_script.h"
 #include "workload/workload.h"
 

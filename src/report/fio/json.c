@@ -1,6 +1,6 @@
 /* fio's --output-format=json and json+. */
 #include "base/list.h"
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 
 #include <string.h>
 

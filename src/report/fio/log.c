@@ -1,4 +1,4 @@
-#include "report/fio_log.h"
+#include "report/fio/log.h"
 
 #include "base/list.h"
 #include "import/fio/stream.h"

@@ -1,7 +1,7 @@
 /* fio's usual output. People read it, but so do scripts, and so its layout is kept. */
 #include "base/list.h"
 #include "base/text.h"
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 
 #define PERCENTILES_PER_LINE 4
 #define CLASSES_PER_LINE 5

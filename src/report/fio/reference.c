@@ -1,4 +1,4 @@
-#include "report/fio_reference.h"
+#include "report/fio/reference.h"
 
 #include "base/list.h"
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 
 #include "base/list.h"
 

@@ -1,7 +1,7 @@
 /* fio's --minimal: a line for each entry, in versions 3 to 5. */
 #include "base/list.h"
 #include "base/text.h"
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 
 /* A semicolon would shift all the fields after it. */
 static void add_word(GString *line, const char *word)

@@ -1,7 +1,7 @@
 /* fio's logs of bandwidth, IOPS and latency. */
 #pragma once
 
-#include "report/fio_sheet.h"
+#include "report/fio/sheet.h"
 
 /* One clone's lines for one file. */
 struct fio_log_file {
