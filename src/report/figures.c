@@ -45,7 +45,8 @@ static bool shows_a_cpu_floor(const struct report *report)
 {
     FOR_EACH (const struct setup, setup, report->result->setups)
         FOR_EACH (const struct phase, phase, setup->phases)
-            if (!phase_is_part(phase) && !phase_is_pasted(phase) && !is_a_fit(phase) &&
+            if ((report->result->setups->len == 1 || !phase_is_part(phase)) &&
+                !phase_is_pasted(phase) && !is_a_fit(phase) &&
                 is_known(cpu_floor(phase, phase_cpu_cost(phase))))
                 return true;
     return false;
