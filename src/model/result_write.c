@@ -32,6 +32,13 @@ static json_t *counters_to_json(const struct counters *counters)
     return object;
 }
 
+/* Even if it is empty, since the file would not open without it. */
+static void set_required(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_from_text(text));
+}
+
+/* JSON has no infinity, so such a sample is left out, as is such a figure. */
 static json_t *figure_to_json(const struct figure *figure)
 {
     json_t *object = json_object();
@@ -42,7 +49,9 @@ static json_t *figure_to_json(const struct figure *figure)
     facts_set_number(object, "low", figure->low);
     facts_set_number(object, "high", figure->high);
     for (guint i = 0; figure->samples && i < figure->samples->len; i++)
-        json_array_append_new(samples, json_from_number(g_array_index(figure->samples, double, i)));
+        if (isfinite(g_array_index(figure->samples, double, i)))
+            json_array_append_new(samples,
+                                  json_from_number(g_array_index(figure->samples, double, i)));
     take_unless_empty(object, "samples", samples);
     if (!figure->samples && figure->given.count) {
         facts_set_number(object, "n", (double)figure->given.count);
@@ -62,7 +71,8 @@ static json_t *histogram_to_json(const struct histogram *histogram)
         if (!histogram->counts[i])
             continue;
         json_array_append_new(starts, json_integer((json_int_t)histogram_bucket_start(i)));
-        json_array_append_new(counts, json_integer((json_int_t)histogram->counts[i]));
+        json_array_append_new(counts,
+                              json_integer((json_int_t)MIN(histogram->counts[i], INT64_MAX / 2)));
     }
     return json_pack("{s:o, s:o}", "from_ns", starts, "counts", counts);
 }
@@ -115,13 +125,13 @@ static json_t *phase_to_json(const struct phase *phase)
     json_t *histograms = json_object();
 
     for (int i = 0; i < METRIC_COUNT; i++)
-        if (is_known(phase->figures[i].value))
+        if (isfinite(phase->figures[i].value))
             json_object_set_new(metrics, metric_types[i].name, figure_to_json(&phase->figures[i]));
     for (int i = 0; i < OP_KIND_COUNT; i++)
         if (phase->latencies.of[i])
             json_object_set_new(histograms, op_kind_names[i],
                                 histogram_to_json(phase->latencies.of[i]));
-    facts_set_text(object, "name", phase->name);
+    set_required(object, "name", phase->name);
     facts_set_text(object, "workload", phase->workload);
     json_object_set(object, "params", phase->params);
     facts_set_text(object, "primary", metric_types[phase->primary].name);
@@ -167,11 +177,11 @@ static json_t *comparison_to_json(const struct comparison *comparison)
 {
     json_t *object = json_object();
 
-    facts_set_text(object, "phase", comparison->phase);
+    set_required(object, "phase", comparison->phase);
     facts_set_text(object, "metric", metric_types[comparison->metric].name);
     facts_set_flag(object, "primary", comparison->primary);
-    facts_set_text(object, "baseline", comparison->baseline);
-    facts_set_text(object, "setup", comparison->setup);
+    set_required(object, "baseline", comparison->baseline);
+    set_required(object, "setup", comparison->setup);
     facts_set_number(object, "ratio", comparison->ratio.estimate);
     facts_set_number(object, "low", comparison->ratio.low);
     facts_set_number(object, "high", comparison->ratio.high);
@@ -186,11 +196,11 @@ static json_t *finding_to_json(const struct finding *finding)
 {
     json_t *object = json_object();
 
-    facts_set_text(object, "id", finding->id);
+    set_required(object, "id", finding->id);
     facts_set_text(object, "status", finding_status_names[finding->status]);
     facts_set_text(object, "setup", finding->setup);
     facts_set_text(object, "phase", finding->phase);
-    facts_set_text(object, "text", finding->text);
+    set_required(object, "text", finding->text);
     json_object_set_new(object, "evidence", texts_to_json(finding->evidence));
     facts_set_text(object, "next", finding->next);
     facts_set_text(object, "against", finding->against);
