@@ -12,7 +12,7 @@ JOB = "[j]\nsize=1m\n"
 
 
 def capped(tool, mebibytes=256):
-    """The cap on time is some tens of times what is needed, and far below that of a square law."""
+    """The cap on time is about ten times what the largest case needs."""
     return tool.unsanitized("prlimit", f"--as={mebibytes * MIB}", "--cpu=20", "--core=0")
 
 
@@ -93,7 +93,13 @@ def test_a_paste_past_its_limit_is_not_searched(tool, tmp_path):
     assert "limit of 256 MiB" in capped(tool, 1024).refuses("show", "f")
 
 
-def test_a_result_with_the_most_phases_is_judged(tool, tmp_path):
+def test_devices_past_the_limit_are_left_out_aloud(tool):
+    text = listed(2100, "ata{}.00: ATA-8: DISK, 1, max UDMA/133\n", "")
+    report = " ".join(capped(tool)("show", "-", stdin=text).stdout.split())
+    assert "devices past the limit of 2000 are left out" in report
+
+
+def test_a_result_with_thousands_of_phases_is_judged(tool, tmp_path):
     sides = [[phase(f"p{i}", speed) for i in range(8192)] for speed in (1000, 1100)]
     (tmp_path / "f").write_text(result(*sides))
     capped(tool, 512)("show", "f", "-o", "r.json", "-o", "r.html")
