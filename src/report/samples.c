@@ -4,7 +4,7 @@
 #include "report/sections.h"
 #include "report/terminal_chart.h"
 
-struct side {
+struct sampled {
     const struct figure *figure;
     struct summary summary;
     double median;
@@ -40,12 +40,12 @@ static void add_plot(const struct report *report, const GArray *sides, const str
     double most = -INFINITY;
 
     for (guint i = 0; i < sides->len; i++) {
-        least = fmin(least, g_array_index(sides, struct side, i).summary.min);
-        most = fmax(most, g_array_index(sides, struct side, i).summary.max);
+        least = fmin(least, g_array_index(sides, struct sampled, i).summary.min);
+        most = fmax(most, g_array_index(sides, struct sampled, i).summary.max);
     }
     axis_set(&chart->x, type->label, type->unit, SCALE_TIGHT);
     for (guint i = 0; i < sides->len; i++) {
-        const struct side *side = &g_array_index(sides, struct side, i);
+        const struct sampled *side = &g_array_index(sides, struct sampled, i);
         struct series *series = chart_add_series(chart, side->name);
 
         series->summary = side->summary;
@@ -55,12 +55,12 @@ static void add_plot(const struct report *report, const GArray *sides, const str
     document_add_chart(report->document, chart);
 }
 
-static struct side side_of(const struct figure *figure, const char *name)
+static struct sampled sampled_of(const struct figure *figure, const char *name)
 {
-    return (struct side){figure, figure_summary(figure), figure_median(figure), name};
+    return (struct sampled){figure, figure_summary(figure), figure_median(figure), name};
 }
 
-static void add_summary_row(struct block *table, const char *title, const struct side *side,
+static void add_summary_row(struct block *table, const char *title, const struct sampled *side,
                             enum unit unit)
 {
     const struct summary *summary = &side->summary;
@@ -105,7 +105,7 @@ static void add_tests(const struct report *report, const struct phase *phase)
 static void add_other_metrics(struct block *table, const struct phase *phase)
 {
     for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
-        struct side side = side_of(&phase->figures[metric], NULL);
+        struct sampled side = sampled_of(&phase->figures[metric], NULL);
         bool always = metric == METRIC_USER_S || metric == METRIC_SYS_S;
 
         if (metric != phase->primary && side.summary.count && (always || side.summary.max > 0))
@@ -115,7 +115,7 @@ static void add_other_metrics(struct block *table, const struct phase *phase)
 
 static void add_samples(const struct report *report, const struct phase *phase)
 {
-    g_autoptr(GArray) sides = g_array_new(false, false, sizeof(struct side));
+    g_autoptr(GArray) sides = g_array_new(false, false, sizeof(struct sampled));
     g_autofree char *title = phase_title(report->result, phase);
     enum unit unit = metric_types[phase->primary].unit;
     bool alone = report->result->setups->len == 1;
@@ -134,7 +134,7 @@ static void add_samples(const struct report *report, const struct phase *phase)
         if (!twin || !is_known(phase_value(twin, phase->primary)))
             continue;
 
-        struct side side = side_of(&twin->figures[phase->primary], setup->name);
+        struct sampled side = sampled_of(&twin->figures[phase->primary], setup->name);
         g_autofree char *name = g_strdup_printf(
             "%.*s%s", report->page ? 0 : 2, (char[]){terminal_symbol(sides->len), ' '},
             alone && is_command ? metric_types[phase->primary].label : setup->name);
