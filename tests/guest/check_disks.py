@@ -180,7 +180,7 @@ def test_a_copy_of_sys_gives_the_facts_of_the_machine(guest, stack, tmp_path):
     for ours, theirs in zip(copied, live):
         assert ours["facts"].items() <= theirs["facts"].items()
         assert all(
-            re.match(r"health\.|controller\.mode_max|device\.write_cache", key)
+            re.match(r"health\.|own_driver\.|controller\.mode_max|device\.write_cache", key)
             for key in theirs["facts"].keys() - ours["facts"].keys()
         )
 

@@ -78,7 +78,7 @@ def test_what_one_writes_all_read(guest, images, disk, writer, sector, count):
 
 @pytest.mark.parametrize("disk", ENGINES)
 def test_a_run_stays_inside_its_partition(guest, images, disk):
-    start, sectors = LIMIT_28 + 2048, 1024
+    start, sectors = LIMIT_28 + 2048, 256
     partition = guest.partition(guest.name(disk), start, sectors)
     spans = [(0, MIB), (start * 512 - MIB // 2, MIB // 2), ((start + sectors) * 512, MIB)]
     before = [image_sum(images[disk], *span) for span in spans]

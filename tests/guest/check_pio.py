@@ -7,7 +7,7 @@ from guest import TOOLS, booted
 @pytest.fixture(scope="module")
 def guest():
     with booted(
-        ["ide", "ide"],
+        ["ide,null=0", "ide"],
         [TOOLS / "spin"],
         kernel="libata.force=1.00:pio4",
         qemu=["-icount", "shift=4"],
