@@ -39,6 +39,8 @@ struct dealer *dealer_new(const struct stream_plan *plan, const GArray *holdings
 
         file->io = &files[dealer->file_count++];
         file->start = holding->start + (holding->file ? holding->file->base : 0);
+        file->only_filled = holding->file && !holding->file->written &&
+                            holding->file->bytes > holding->file->held_bytes;
         if (!picker_init(&file->picker, plan, holding->bytes, &dealer->random)) {
             error_set(error, STATUS_REFUSED, "not enough memory for a map of %s of blocks",
                       format_size(holding->bytes).text);
@@ -240,7 +242,7 @@ uint64_t dealer_next(struct dealer *dealer, struct slot *slot, uint64_t now_ns, 
 bool dealer_check(const struct dealer *dealer, const struct request *request, GError **error)
 {
     if (dealer->read_back != SIZE_MAX)
-        return payload_check(request, dealer->shares_files ? NULL : &dealer->stamp, error);
+        return payload_check(request, dealer->shares_files ? NULL : &dealer->stamp, false, error);
     return dealer->plan->payload.checking != CHECK_NOW || stream_writes(dealer->plan) ||
-           payload_check(request, NULL, error);
+           payload_check(request, NULL, dealer->files[request->file->number].only_filled, error);
 }

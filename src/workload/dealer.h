@@ -12,6 +12,7 @@
 struct dealt_file {
     const struct io_file *io;
     uint64_t start;
+    bool only_filled; /* by this run, and no stream writes to it */
     struct picker picker;
 };
 

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define CHUNK_BYTES MIB
+#define MANY_FILES 64
 
 struct depot *depot_new(const struct target *target, const GPtrArray *destroy_data, bool as_named)
 {
@@ -210,6 +211,21 @@ static bool flush_file(const struct planned_file *file, GError **error)
     return fine;
 }
 
+/* One commit for many files is far quicker than one for each. Their own flushes report errors. */
+static void write_back_together(const struct depot *depot)
+{
+    unsigned filled = 0;
+
+    FOR_EACH (const struct planned_file, file, depot->plan->files)
+        filled += planned_file_needs_layout(file) && file->fill;
+    if (filled < MANY_FILES)
+        return;
+    if (!depot->plan->as_named)
+        filesystem_sync(depot->plan->target->fd);
+    FOR_EACH (const struct target, filesystem, depot->filesystems)
+        filesystem_sync(filesystem->fd);
+}
+
 static bool lay_out_files(const struct depot *depot, GError **error)
 {
     char *buffer = memory_map(CHUNK_BYTES);
@@ -218,6 +234,8 @@ static bool lay_out_files(const struct depot *depot, GError **error)
     FOR_EACH (const struct planned_file, file, depot->plan->files)
         if (fine && planned_file_needs_layout(file))
             fine = lay_out_file(file, file->fill ? buffer : NULL, error);
+    if (fine)
+        write_back_together(depot);
     FOR_EACH (struct planned_file, file, depot->plan->files) {
         if (fine && planned_file_needs_layout(file) && file->fill)
             fine = flush_file(file, error);

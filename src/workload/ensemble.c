@@ -257,6 +257,12 @@ static json_t *params_of(const struct stream_plan *stream)
         facts_set_number(params, "size", (double)stream->filing.size.bytes);
     if (stream_reads(stream) && stream_writes(stream))
         facts_set_number(params, "read_percent", stream->load.read_percent);
+    if (stream_is_random(stream))
+        facts_set_flag(params, "random", true);
+    if (stream_writes(stream) && stream->syncing.every_writes)
+        facts_set_number(params, "sync_every", stream->syncing.every_writes);
+    if (stream_writes(stream) && stream->syncing.through)
+        facts_set_flag(params, "write_through", true);
     return params;
 }
 

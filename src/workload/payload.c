@@ -52,7 +52,7 @@ void payload_make(const struct payload *payload, struct request *request, struct
     }
 }
 
-static bool check_any(const char *sector, uint64_t offset, GError **error)
+static bool check_any(const char *sector, uint64_t offset, bool takes_filling, GError **error)
 {
     struct stamp found;
 
@@ -61,26 +61,34 @@ static bool check_any(const char *sector, uint64_t offset, GError **error)
                     "%s block at offset %" PRIu64
                     ", or one that no verifying job of ioverdict wrote",
                     data_is_zero(sector, DATA_SECTOR_BYTES) ? "zeroed" : "corrupt", offset);
+    if (found.time == LEDGER_FILL_TIME && !takes_filling)
+        return fail(error,
+                    "stale block at offset %" PRIu64
+                    ": no write has reached it since the file was laid out",
+                    offset);
     found.place = 0;
     return ledger_check_against(found, sector, offset, DATA_SECTOR_BYTES, error);
 }
 
-static bool is_all_one_write(const struct request *request)
+static bool is_all_one_write(const struct request *request, bool takes_filling)
 {
     struct stamp found;
 
     return data_read_stamp(request->buffer, &found) && found.place == request->offset &&
+           (takes_filling || found.time != LEDGER_FILL_TIME) &&
            data_matches(request->buffer, request->length, found);
 }
 
-bool payload_check(const struct request *request, const struct stamp *lap, GError **error)
+bool payload_check(const struct request *request, const struct stamp *lap, bool takes_filling,
+                   GError **error)
 {
     bool fine = !lap || ledger_check_against(*lap, request->buffer, request->offset,
                                              request->length, error);
 
-    if (!lap && !is_all_one_write(request))
+    if (!lap && !is_all_one_write(request, takes_filling))
         for (size_t at = 0; fine && at < request->length; at += DATA_SECTOR_BYTES)
-            fine = check_any((char *)request->buffer + at, request->offset + at, error);
+            fine =
+                check_any((char *)request->buffer + at, request->offset + at, takes_filling, error);
     if (!fine)
         g_prefix_error(error, "%s: data mismatch: ", request->file->name);
     return fine;

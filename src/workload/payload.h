@@ -10,5 +10,6 @@ void payload_prepare(const struct payload *payload, struct desk *desk, uint64_t 
 /* Checked data is the same for a place throughout a lap, so its writes may overlap. */
 void payload_make(const struct payload *payload, struct request *request, struct stamp lap,
                   uint64_t *random);
-/* With no `lap`, any data that we wrote for that place will do. */
-bool payload_check(const struct request *request, const struct stamp *lap, GError **error);
+/* With no `lap`, any write of ours to that place will do; the layout only if it `takes_filling`. */
+bool payload_check(const struct request *request, const struct stamp *lap, bool takes_filling,
+                   GError **error);

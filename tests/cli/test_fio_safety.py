@@ -157,3 +157,9 @@ def test_a_file_stays_ours_after_its_neighbours_were_removed(tool, tmp_path):
     for _ in range(2):
         tool("fio", "--name=one", *job)
     assert (tmp_path / "one.0.0").stat().st_size == 4096
+
+
+def test_a_write_that_never_replaced_the_layout_is_found(tool):
+    job = ["--name=job", "--size=256k", "--verify=crc32c"]
+    tool("fio", *job, "--rw=write", "--overwrite=1", "--do_verify=0", "--number_ios=63")
+    assert f"stale block at offset {63 * 4096}" in tool("fio", *job, "--rw=read", status=3).stderr
