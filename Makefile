@@ -9,6 +9,9 @@ PREFIX ?= /usr/local
 VERSION = $(shell sed -n "s/^  version: '\(.*\)',/\1/p" meson.build)
 SANITIZE = -Db_sanitize=address,undefined -Db_lundef=false -Doptimization=1 \
 	-Dc_args=-fno-sanitize-recover=all
+# The analyser's default depth takes several times as long.
+TIDY_FLAGS = -Wno-error -Wno-unknown-warning-option -fno-caret-diagnostics \
+	-Xclang -analyzer-config -Xclang max-nodes=20000
 
 .PHONY: all run test test-guest score sanitized lint format bench clean
 
@@ -119,12 +122,11 @@ sanitized: build-sanitize/build.ninja
 
 lint:
 	@scripts/install-packages build test lint ssh mpi
-	@$(MAKE) --no-print-directory build/build.ninja
-	meson setup --reconfigure build >/dev/null
-	meson setup build-strict -Dwerror=true >/dev/null && ninja -C build-strict ioverdict
+	meson setup build-strict -Dwerror=true $(if $(wildcard build-strict/build.ninja),--reconfigure) >/dev/null
+	ninja -C build-strict ioverdict
 	@clang-format --dry-run --Werror $(C_FILES)
-	@printf '%s\n' $(filter-out src/os/freebsd/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build \
-		--extra-arg=-Wno-unknown-warning-option --extra-arg=-fno-caret-diagnostics
+	@printf '%s\n' $(filter-out src/os/freebsd/%,$(filter %.c,$(C_FILES))) | xargs -P $(JOBS) -n 8 clang-tidy --quiet -p build-strict \
+		$(addprefix --extra-arg=,$(TIDY_FLAGS))
 	shellcheck .ci/run $(shell grep -rlE '^#!/bin/(ba)?sh' --exclude='*.py' --exclude='*.pyc' scripts tests)
 	$(PYTHON) -m black -q -l 100 --check --diff bench tests
 	$(PYTHON) -m flake8 bench tests

@@ -93,11 +93,11 @@ bool dealer_start_reading_back(struct dealer *dealer)
 static uint64_t choose_length(const struct flow *flow, uint64_t *random)
 {
     const struct request_size *size = flow->sizes;
+    const struct request_size *last = size + flow->size_count - 1;
+    double chance = size < last ? random_fraction(random) : 0;
 
-    if (flow->size_count > 1)
-        for (double chance = random_fraction(random) - size->share;
-             chance >= 0 && size < flow->sizes + flow->size_count - 1; chance -= size->share)
-            size++;
+    while (size < last && (chance -= size->share) >= 0)
+        size++;
     if (size->most_bytes == size->least_bytes)
         return size->least_bytes;
     return size->least_bytes * (1 + random_below(random, size->most_bytes / size->least_bytes));
@@ -116,7 +116,7 @@ static struct dealt_file *choose_file(struct dealer *dealer)
 {
     const struct filing *filing = &dealer->plan->filing;
 
-    if (dealer->open_count == 1)
+    if (dealer->open_count <= 1)
         return dealer->open[dealer->current = 0];
     if (dealer->turn_left == 0) {
         dealer->current = filing->order == FILES_AT_RANDOM

@@ -14,6 +14,8 @@ static bool read_modifier(const struct fio_reading *reading, const char *text, u
                           uint64_t *modifier, GError **error)
 {
     *modifier = otherwise;
+    if (strstr(text, ":-"))
+        return refuse(error, "ioverdict does not step backwards");
     return !strchr(text, ':') || fio_read_number(reading, strchr(text, ':') + 1, modifier, error);
 }
 
