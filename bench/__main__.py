@@ -13,6 +13,7 @@ from . import (
     pastes,
     reports,
     requests,
+    scale,
     sweep,
     verdicts,
     workloads,
@@ -21,6 +22,7 @@ from . import (
 BENCHMARKS: dict[str, Callable[[pathlib.Path], None]] = {
     **requests.BENCHMARKS,
     **sweep.BENCHMARKS,
+    **scale.BENCHMARKS,
     **fio_jobs.BENCHMARKS,
     **verdicts.BENCHMARKS,
     **pastes.BENCHMARKS,

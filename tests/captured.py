@@ -2,7 +2,7 @@
 import pathlib
 
 
-def lay_out(listing, root):
+def lay_out(listing: str, root: pathlib.Path) -> pathlib.Path:
     for line in listing.splitlines():
         name, kind, text = (line + " ").split(" ", 2)
         path = pathlib.Path(root) / name

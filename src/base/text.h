@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 /* Valid UTF-8 with control characters written out as \xNN. Line breaks stay if asked. */
 char *text_printable(const char *text, bool keep_lines);
 

@@ -18,7 +18,6 @@
 /* Parsed JSON takes about ten times the room of its text. */
 #define MOST_RESULT_BYTES (256 * MIB)
 #define READ_BYTES (64 * KIB)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* fio and hyperfine name themselves at the top of their JSON, or just below once it is sorted. */
 static bool is_result_file(const GString *text)

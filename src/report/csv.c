@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* A spreadsheet would run it as a formula, or turn it into a number or a date: 6.10 into 6.1. */
 static bool would_not_stay_text(const char *text)
 {
