@@ -56,7 +56,7 @@ bool runs_in_target(const struct arguments *arguments)
 static bool uses_target(const struct arguments *arguments)
 {
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++)
-        if (mentions(argument(arguments, (enum option)(OPTION_SETUP + hook)), "target"))
+        if (mentions(argument(arguments, (enum option)(OPTION_SETUP + (int)hook)), "target"))
             return true;
     return mentions(argument(arguments, OPTION_COMMAND), "target");
 }

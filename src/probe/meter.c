@@ -30,7 +30,8 @@ struct meter {
     struct block_stack *no_devices;
     const struct block_stack *stack;
     struct snapshot start;
-    uint64_t opened_ns; /* for all ranks */
+    double written_at_stop; /* by the devices, in bytes */
+    uint64_t opened_ns;     /* for all ranks */
 };
 
 /* The kernel's mean queue length will not do, as it includes what waits in the scheduler. */
@@ -183,6 +184,7 @@ void meter_stop(struct meter *meter, struct counters *counters)
     peers_meet(MEETING_WINDOW, NULL, NULL);
 
     counters_add_change(&window, &start->devices, &end.devices);
+    meter->written_at_stop = end.devices.of[COUNTER_DEVICE_BYTES_WRITTEN];
     window.of[COUNTER_SECONDS] = (double)span_ns / 1e9;
     window.of[COUNTER_PROCESS_CPU_NS] = own_ns;
     window.of[COUNTER_USER_CPU_NS] = fmin(own_ns, end.own.user_ns - start->own.user_ns);
@@ -199,6 +201,14 @@ void meter_stop(struct meter *meter, struct counters *counters)
     if (meter->stack->tally && meter->stack->tally->polled)
         forget_cpu(&window);
     counters_merge(counters, &window);
+}
+
+double meter_bytes_written_since(const struct meter *meter)
+{
+    struct counters now = counters_unknown();
+
+    block_read_counters(meter->stack, &now);
+    return now.of[COUNTER_DEVICE_BYTES_WRITTEN] - meter->written_at_stop;
 }
 
 void meter_set_process_cpu(struct counters *counters, double user_ns, double system_ns)

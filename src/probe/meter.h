@@ -22,6 +22,8 @@ void meter_skip_log(struct meter *meter);
 void meter_start(struct meter *meter, const struct block_stack *stack, bool watch_depth);
 /* Adds the window's seconds and counters to `counters`. */
 void meter_stop(struct meter *meter, struct counters *counters);
+/* To the last window's devices, since it ended. */
+double meter_bytes_written_since(const struct meter *meter);
 
 /* Replaces the process's CPU figures by more exact ones, such as a child's own. */
 void meter_set_process_cpu(struct counters *counters, double user_ns, double system_ns);

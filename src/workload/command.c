@@ -66,7 +66,13 @@ static bool settle(void *state, struct counters *counters, GError **error)
 
     if (command->wrote) {
         command->wrote = false;
-        return settle_filesystem(command->site->target, counters, error);
+        if (!settle_filesystem(command->site->target, counters, error))
+            return false;
+        /* Writes that were under way as the command ended may have arrived before that began. */
+        if (is_known(counters->of[COUNTER_SETTLE_BYTES]))
+            counters->of[COUNTER_SETTLE_BYTES] =
+                meter_bytes_written_since(command->site->workshop->meter);
+        return true;
     }
     counters_add(counters, COUNTER_SETTLE_NS, filesystem_sync_waits ? 0 : NAN);
     if (is_known(counters->of[COUNTER_DEVICE_BYTES_WRITTEN]))
