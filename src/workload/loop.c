@@ -5,6 +5,8 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+#define CACHED_BATCH_BYTES MIB
+
 /* The loop is compiled once for each of these, so that what one does not need folds away. */
 enum variant {
     PLAIN,   /* only reads, and neither checks, paces nor chains requests */
@@ -18,10 +20,11 @@ struct loop {
     struct desk *desk;
     struct window *window;
     GError **error;
-    unsigned idle;      /* slots on the desk's stack */
-    unsigned in_flight; /* operations, also those between their two requests */
-    unsigned queued;    /* requests in desk->submit */
-    uint64_t left;      /* operations that may still start */
+    unsigned idle;         /* slots on the desk's stack */
+    unsigned in_flight;    /* operations, also those between their two requests */
+    unsigned queued;       /* requests in desk->submit */
+    unsigned cached_batch; /* 0 for direct I/O */
+    uint64_t left;         /* operations that may still start */
     uint64_t now_ns;
     uint64_t look_up_ns; /* the deadline, or the recorder's next mark */
     uint64_t held_ns;    /* what the dealer last answered */
@@ -113,9 +116,17 @@ INLINE uint64_t due_ns(const struct loop *loop, uint64_t later)
  */
 INLINE unsigned batch_limit(const struct loop *loop)
 {
-    if (loop->course->load.cache != CACHE_DIRECT || loop->course->engine->touches_nothing)
-        return loop->desk->depth;
-    return 2 + loop->in_flight / 16;
+    return loop->cached_batch ? loop->cached_batch : 2 + loop->in_flight / 16;
+}
+
+/* What the page cache answers ends at once, and a small batch's buffers stay in the CPU's cache. */
+static unsigned cached_batch_of(const struct course *course, const struct desk *desk)
+{
+    if (course->engine->touches_nothing)
+        return desk->depth;
+    return course->load.cache == CACHE_DIRECT
+               ? 0
+               : (unsigned)CLAMP(CACHED_BATCH_BYTES / course->load.block_bytes, 1, desk->depth);
 }
 
 INLINE unsigned room_of(const struct loop *loop)
@@ -402,6 +413,7 @@ bool loop_run(const struct course *course, struct job *job, struct desk *desk,
         .desk = desk,
         .window = window,
         .error = error,
+        .cached_batch = cached_batch_of(course, desk),
         .left = MIN(window->most_ops, in_pass),
     };
 
