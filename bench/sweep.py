@@ -5,9 +5,12 @@ import os
 import pathlib
 import random
 import tempfile
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Sequence
 
-from .harness import FIO, IOVERDICT, Contender, Figures, alternate, ioverdict, output_of, row
+from tests import sshd
+
+from .elsewhere import ranks_of
+from .harness import FIO, IOVERDICT, Contender, Figures, alternate, output_of, row
 from .requests import filled_file
 
 MILLISECONDS = 400
@@ -70,13 +73,28 @@ def as_fio(*words: object) -> Contender:
     return run
 
 
-def as_run(*words: object) -> Contender:
+def as_run(*words: object, start: Sequence[object] = (IOVERDICT,)) -> Contender:
     def run() -> Figures:
-        result = ioverdict("run", *words, "--time", f"{MILLISECONDS}ms", "--full-time")
+        timing = ["--time", f"{MILLISECONDS}ms", "--full-time", "--json"]
+        result = json.loads(output_of(*start, "run", *words, *timing))
         totals = result["setups"][0]["phases"][0]["totals"]
         return {"rate": totals["ops"] / totals["seconds"]}
 
     return run
+
+
+def options_of(case: Case, direct: bool) -> list[object]:
+    words: list[object] = ["-w", case.pattern, "--engine", case.engine, "--bs", case.block]
+    words += ["--jobs", case.jobs, "--cache", "direct" if direct else "warm"]
+    words += ["--depth", case.depth] if case.depth > 1 else []
+    return words + (["--read-percent", 50] if case.pattern.endswith("rw") else [])
+
+
+def compare(contenders: dict[str, Contender]) -> None:
+    medians = alternate(contenders, rounds=3)
+    peer = medians.pop("peer")["rate"]
+    for title, figures in medians.items():
+        row(title, figures["rate"], peer, 0.9)
 
 
 def sweep(directory: pathlib.Path, engines: list[str], direct: bool) -> None:
@@ -85,22 +103,32 @@ def sweep(directory: pathlib.Path, engines: list[str], direct: bool) -> None:
     allowed = ["--destroy-data", path]
     for case in cases(engines):
         job.write_text(job_of(case, path, direct))
-        shape = ["-w", case.pattern, "--engine", case.engine, "--bs", case.block]
-        shape += ["--jobs", case.jobs, "--cache", "direct" if direct else "warm"]
-        shape += ["--depth", case.depth] if case.depth > 1 else []
-        shape += ["--read-percent", 50] if case.pattern.endswith("rw") else []
-        medians = alternate(
+        compare(
             {
-                str(case): as_run(path, *shape, *allowed),
+                str(case): as_run(path, *options_of(case, direct), *allowed),
                 "  as fio": as_fio(IOVERDICT, "fio", job, *allowed),
                 "  --fio": as_run(path, "--fio", job, *allowed),
                 "peer": as_fio(FIO, job),
-            },
-            rounds=3,
+            }
         )
-        peer = medians.pop("peer")["rate"]
-        for title, figures in medians.items():
-            row(title, figures["rate"], peer, 0.9)
+
+
+def elsewhere(directory: pathlib.Path) -> None:
+    """Here the peer is the same load run locally. Two ranks share its jobs and its size."""
+    with sshd.serving(directory, {}) as ssh:
+        login = ["--ssh", ssh, "--remote-program", IOVERDICT]
+        for case in cases(["psync", "io_uring", "libaio"]):
+            half = case._replace(jobs=max(case.jobs // 2, 1))
+            whole = case._replace(jobs=2 * half.jobs)
+            load = [*options_of(whole, True), "--size", SIZE]
+            share = [*options_of(half, True), "--size", SIZE // 2]
+            compare(
+                {
+                    f"{whole}, ssh": as_run(f"host:{directory}", *load, *login),
+                    "  two ranks": as_run(directory, *share, start=ranks_of(2)),
+                    "peer": as_run(directory, *load),
+                }
+            )
 
 
 def on_disk(directory: pathlib.Path) -> None:
@@ -112,4 +140,4 @@ def in_memory(_: pathlib.Path) -> None:
         sweep(pathlib.Path(memory), ["psync", "io_uring", "libaio", "mmap"], direct=False)
 
 
-BENCHMARKS = {"sweep-disk": on_disk, "sweep-memory": in_memory}
+BENCHMARKS = {"sweep-disk": on_disk, "sweep-memory": in_memory, "sweep-elsewhere": elsewhere}
