@@ -180,8 +180,33 @@ static bool write_cache(const struct gap *gap, struct finding *finding)
     return fact_differs(gap, "device.write_cache") && slow_ns > CLEARLY_MORE * fast_ns;
 }
 
+static double syncs_per_op(const struct side *side)
+{
+    const struct histogram *syncs = side->phase->latencies.of[OP_SYNC];
+
+    return syncs ? (double)histogram_count(syncs) / side->of[COUNTER_OPS] : 0;
+}
+
+/* All that a sync costs is in its own time: the journal's writes as well as the flush. */
+static bool job_syncs_more_often(const struct gap *gap, struct finding *finding)
+{
+    double slow = syncs_per_op(&gap->slow);
+    double fast = syncs_per_op(&gap->fast);
+
+    if (!text_equal(gap->slow.phase->workload, "fio") || !(slow > CLEARLY_MORE * fast))
+        return false;
+    finding->share = gap_share_of_time(gap, extra_per_op(gap, COUNTER_LATENCY_NS));
+    finding_set_text(finding, "%s syncs its files more often.", gap->slow.setup->name);
+    finding_add_evidence(finding, "%.2g syncs for each operation, against %.2g", slow, fast);
+    add_flushes(gap, finding);
+    return true;
+}
+
 static bool flush_cost(const struct gap *gap, struct finding *finding)
 {
+    if (job_syncs_more_often(gap, finding))
+        return true;
+
     bool more = per_op(&gap->slow, COUNTER_DEVICE_FLUSHES) >
                 CLEARLY_MORE * per_op(&gap->fast, COUNTER_DEVICE_FLUSHES);
 

@@ -255,8 +255,15 @@ void suggest_comparison(const struct gap *gap, struct finding *finding, bool sam
         return;
     }
 
-    GString *command = start_command("run", &gap->fast);
     g_autoptr(GPtrArray) varied = facts_differing(gap->slow.setup->varied, gap->fast.setup->varied);
+
+    /* What is varied in a job may mean nothing to another workload. */
+    if (!same_load && varied->len && text_equal(gap->slow.phase->workload, "fio")) {
+        same_load = true;
+        more = "--profile";
+    }
+
+    GString *command = start_command("run", &gap->fast);
 
     if (!text_equal(target_of(&gap->fast), target_of(&gap->slow)))
         append_word(command, "", target_of(&gap->slow));

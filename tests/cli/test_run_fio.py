@@ -101,8 +101,22 @@ def test_what_has_no_meaning_is_refused(tool):
 def test_prove_switches_a_setting_under_a_job(tool, disks):
     whole, split = disks.loop(32, filled=True), disks.loop(32, filled=True)
     split.set("max_sectors_kb", 4)
-    job = job_file(tool, "[job]\nbs=1m\ndirect=1\ntime_based\nruntime=1\n")
+    job = job_file(tool, "[job]\nbs=1m\ndirect=1\ntime_based\nruntime=4\n")
     result = tool.json("run", whole, split, *job, "--prove")
     causes = {finding["id"]: finding["status"] for finding in result["findings"]}
     assert all("-w fio" not in finding.get("next", "") for finding in result["findings"])
     assert causes["request-split"] == "proven"
+
+
+def test_a_job_that_syncs_more_often_is_told_so(tool, disks):
+    point, _ = disks.filesystem(mib=64)
+    job = job_file(tool, "[wal]\nrw=write\nsize=256k\n")
+    result = tool.json("run", point, *job, "--vary", "fdatasync=1,32", "--runs", 16)
+    causes = {finding["id"]: finding for finding in result["findings"]}
+    assert "syncs its files more often" in causes["flush-cost"]["text"]
+    assert all("-w " not in finding.get("next", "") for finding in result["findings"])
+
+
+def test_terse_output_is_not_taken_for_numbers(tool):
+    terse = tool("fio", "--name=job", "--ioengine=null", "--size=1m", "--minimal").stdout
+    assert "terse" in tool.refuses("show", "-", stdin=terse)
