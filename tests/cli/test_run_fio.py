@@ -110,7 +110,7 @@ def test_prove_switches_a_setting_under_a_job(tool, disks):
 
 def test_a_job_that_syncs_more_often_is_told_so(tool, disks):
     point, _ = disks.filesystem(mib=64)
-    job = job_file(tool, "[wal]\nrw=write\nsize=256k\n")
+    job = job_file(tool, "[wal]\nrw=write\nsize=264k\n")
     result = tool.json("run", point, *job, "--vary", "fdatasync=1,32", "--runs", 16)
     causes = {finding["id"]: finding for finding in result["findings"]}
     assert "syncs its files more often" in causes["flush-cost"]["text"]
