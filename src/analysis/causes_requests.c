@@ -20,13 +20,20 @@ static double depth_limit(const struct side *side)
     const json_t *facts = side->setup->facts;
     double limit =
         fmin(facts_number(facts, "queue.depth"), facts_number(facts, "queue.nr_requests"));
-    bool is_synchronous = phase_param_is(side->phase, "engine", "libaio") &&
-                          !phase_param_is(side->phase, "cache", "direct");
+    double jobs = facts_number(side->phase->params, "jobs");
+    bool is_libaio = phase_param_is(side->phase, "engine", "libaio");
 
     if (json_is_false(json_object_get(facts, "ata.ncq")))
         return 1;
-    return fmin(limit, is_synchronous ? facts_number(side->phase->params, "jobs")
-                                      : ceil(side_concurrency(side)));
+    if (is_libaio && !phase_param_is(side->phase, "cache", "direct"))
+        return fmin(limit, jobs);
+
+    /* A queue that a slow CPU leaves half empty is an effect of the gap, and no limit. */
+    double asked = is_libaio || phase_param_is(side->phase, "engine", "io_uring")
+                       ? jobs * facts_number(side->phase->params, "depth")
+                       : NAN;
+
+    return fmin(limit, fmax(asked, ceil(side_concurrency(side))));
 }
 
 static bool queue_depth(const struct gap *gap, struct finding *finding)
