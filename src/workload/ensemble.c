@@ -9,8 +9,7 @@ struct ensemble {
     GPtrArray *streams; /* those that have requests to make */
     GPtrArray *players; /* one for each; empty between whole repeats */
     struct block_stack *devices;
-    uint64_t own_ns; /* of the players */
-    uint64_t until_ns;
+    uint64_t until_ns; /* how far the players were last cued, in their own time */
     atomic_bool over;
 };
 
@@ -84,7 +83,7 @@ static bool hire_players(struct ensemble *ensemble, GError **error)
 
     if (!ready_files(ensemble, writers, error))
         return false;
-    ensemble->own_ns = 0;
+    ensemble->until_ns = 0;
     FOR_EACH (const struct stream_plan, stream, ensemble->streams) {
         struct player *player = player_new(ensemble->site, stream, !ensemble->site->phase->whole,
                                            shares_files(ensemble, stream, writers), error);
@@ -148,7 +147,7 @@ static bool play(void *context, unsigned worker, GError **error)
 static bool play_until(struct ensemble *ensemble, uint64_t until_ns, GError **error)
 {
     ensemble->over = false;
-    ensemble->own_ns = ensemble->until_ns = until_ns;
+    ensemble->until_ns = until_ns;
     return crew_run(ensemble->site->workshop->crew, ensemble->players->len, play, ensemble, error);
 }
 
@@ -163,7 +162,7 @@ static bool lead_in(struct ensemble *ensemble, GError **error)
     FOR_EACH (const struct stream_plan, stream, ensemble->streams)
         lead_ns =
             whole ? MIN(lead_ns, player_lead_ns(stream)) : MAX(lead_ns, player_lead_ns(stream));
-    if (lead_ns <= ensemble->own_ns)
+    if (lead_ns <= ensemble->until_ns)
         return true;
     if (!play_until(ensemble, lead_ns, error))
         return false;
@@ -211,7 +210,7 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
         return false;
     meter_start(workshop->meter, ensemble->devices, keeps_a_queue(ensemble));
 
-    bool fine = play_until(ensemble, whole ? UINT64_MAX : ensemble->own_ns + limit.ns, error);
+    bool fine = play_until(ensemble, whole ? UINT64_MAX : ensemble->until_ns + limit.ns, error);
 
     meter_stop(workshop->meter, &outcome_whole(outcome)->counters);
     if (fine)
