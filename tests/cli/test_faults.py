@@ -30,6 +30,7 @@ INPUTS = {
     f"[a]\ndirect=1\nioengine={'psync' if POSIX else 'libaio'}\niodepth=4\n[b]\nfsync=8\n",
 }
 SHUT_DOWN_EXT4 = 0x8004587D
+LOOP_SET_CAPACITY = 0x4C07
 
 
 @pytest.fixture
@@ -91,8 +92,11 @@ def shut_down(point, loop):
 
 
 def make_device_vanish(point, loop):
-    os.truncate(loop.image, 0)
-    shell("losetup", "--set-capacity", loop)
+    """A write that comes between the two steps makes the image grow again."""
+    with open(loop.path, "rb") as device:
+        while int((loop.sys / "size").read_text()):
+            os.truncate(loop.image, 0)
+            fcntl.ioctl(device, LOOP_SET_CAPACITY)
     return "Input/output|Read-only"
 
 
