@@ -1,7 +1,7 @@
 project(
   'ioverdict',
   'c',
-  version: '0.2.0',
+  version: '0.3.0',
   license: 'BSD-2-Clause',
   meson_version: '>=0.60',
   default_options: ['c_std=gnu11', 'optimization=2', 'debug=true', 'warning_level=2'],
