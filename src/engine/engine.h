@@ -28,11 +28,9 @@ struct request {
     int64_t result; /* bytes done, or -errno */
 };
 
-/* What only some engines need: the first three are io_uring's. */
+/* What only some engines need. */
 struct engine_extras {
     struct ring_options ring;
-    const struct io_file *files; /* all that requests will go to, by their numbers */
-    unsigned file_count;
     const struct ata_disk *own; /* the disk under our own driver, which all requests then go to */
 };
 
@@ -67,6 +65,8 @@ struct engine_type {
     /* Both are called on the thread that will use it. NULL for an engine with no state. */
     void *(*open)(const struct engine_config *config, GError **error);
     void (*close)(void *engine);
+    /* Optional. Requests now go to these files alone. The engine holds them until it is closed. */
+    void (*take_files)(void *engine, const struct io_file *files, unsigned count);
     /* Starts all of the batch. Returns how many requests have ended, perhaps 0; or -errno. */
     int (*exchange)(void *engine, const struct batch *batch);
 };

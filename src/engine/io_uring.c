@@ -1,4 +1,4 @@
-/* io_uring, with registered buffers where the limit on locked memory allows. */
+/* io_uring, with registered files and buffers where the limits on them allow. */
 #include "engine/engine.h"
 #include "os/clock.h"
 
@@ -15,6 +15,7 @@
 struct uring {
     struct io_uring ring;
     bool fixed_buffers;
+    unsigned fixed_files;
     struct ring_options options;
     unsigned since_async;
 };
@@ -41,15 +42,6 @@ static int set_up(struct uring *uring, unsigned depth, unsigned flags)
                                       &params);
 }
 
-static int register_files(struct uring *uring, const struct engine_extras *extras)
-{
-    g_autofree int *fds = g_new(int, extras->file_count);
-
-    for (unsigned i = 0; i < extras->file_count; i++)
-        fds[i] = extras->files[i].fd;
-    return io_uring_register_files(&uring->ring, fds, extras->file_count);
-}
-
 static void *open_engine(const struct engine_config *config, GError **error)
 {
     g_autofree struct uring *uring = g_new0(struct uring, 1);
@@ -65,9 +57,6 @@ static void *open_engine(const struct engine_config *config, GError **error)
         io_uring_queue_exit(&uring->ring);
         result = -ENOSYS;
     }
-    if (result == 0 && config->extras && uring->options.register_files &&
-        (result = register_files(uring, config->extras)) < 0)
-        io_uring_queue_exit(&uring->ring);
     if (result < 0) {
         error_set(error, STATUS_REFUSED, "io_uring is not available here: %s", g_strerror(-result));
         return NULL;
@@ -78,14 +67,37 @@ static void *open_engine(const struct engine_config *config, GError **error)
     return g_steal_pointer(&uring);
 }
 
+static void drop_files(struct uring *uring)
+{
+    if (uring->fixed_files)
+        io_uring_unregister_files(&uring->ring);
+    uring->fixed_files = 0;
+}
+
+/* Replacing them in place spares older kernels a wait of many milliseconds. */
+static void take_files(void *engine, const struct io_file *files, unsigned count)
+{
+    struct uring *uring = engine;
+    g_autofree int *fds = g_new(int, count);
+
+    for (unsigned i = 0; i < count; i++)
+        fds[i] = files[i].fd;
+    if (count == uring->fixed_files &&
+        io_uring_register_files_update(&uring->ring, 0, fds, count) == (int)count)
+        return;
+    drop_files(uring);
+    if (io_uring_register_files(&uring->ring, fds, count) == 0)
+        uring->fixed_files = count;
+}
+
+/* Closing the ring would let go of both only later, and a hook may want to unmount at once. */
 static void close_engine(void *engine)
 {
     struct uring *uring = engine;
 
     if (uring->fixed_buffers)
         io_uring_unregister_buffers(&uring->ring);
-    if (uring->options.register_files)
-        io_uring_unregister_files(&uring->ring);
+    drop_files(uring);
     io_uring_queue_exit(&uring->ring);
     g_free(uring);
 }
@@ -104,7 +116,7 @@ static void describe(struct uring *uring, struct request *request, struct io_uri
         io_uring_prep_rw(opcodes[uring->fixed_buffers][request->op], entry, request->file->fd,
                          request->buffer, request->length, request->offset);
     io_uring_sqe_set_data(entry, request);
-    if (G_UNLIKELY(uring->options.register_files)) {
+    if (uring->fixed_files) {
         entry->fd = (int)request->file->number;
         entry->flags |= IOSQE_FIXED_FILE;
     }
@@ -162,5 +174,6 @@ const struct engine_type engine_io_uring = {
     .queues_buffered = true,
     .open = open_engine,
     .close = close_engine,
+    .take_files = take_files,
     .exchange = exchange,
 };

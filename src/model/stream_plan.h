@@ -156,7 +156,6 @@ struct ring_options {
     bool submit_thread;
     bool pin_submit_thread;
     unsigned submit_cpu;
-    bool register_files;
     unsigned async_every; /* each so many requests go straight to a kernel worker */
 };
 

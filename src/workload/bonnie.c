@@ -54,7 +54,6 @@ static bool needs_new_tree(const struct bonnie *bonnie)
 static bool get_ready(struct bonnie *bonnie, GError **error)
 {
     const struct target *target = bonnie->site->target;
-    struct counters untimed = counters_unknown();
 
     if (stop_requested())
         return interrupted(error);
@@ -64,7 +63,7 @@ static bool get_ready(struct bonnie *bonnie, GError **error)
     }
     bonnie->flush_ns = NAN;
     hands_prepare(bonnie->hands, 1U << bonnie->part->kind | 1U << OP_REWRITE);
-    return bonnie->tree && settle_filesystem(target, &untimed, error) &&
+    return bonnie->tree && write_back_target(target, error) &&
            bonnie->part->get_ready(bonnie, error);
 }
 

@@ -9,11 +9,9 @@ struct command {
 
 static void *prepare(const struct site *site, const struct workload_type *type, GError **error)
 {
-    struct counters ignored = counters_unknown();
-
     (void)type;
     /* What a hook or anyone else left dirty is not this command's to pay for. */
-    if (!settle_filesystem(site->target, &ignored, error))
+    if (!write_back_target(site->target, error))
         return NULL;
 
     struct command *command = g_new0(struct command, 1);
@@ -65,13 +63,12 @@ static bool settle(void *state, struct counters *counters, GError **error)
     struct command *command = state;
 
     if (command->wrote) {
+        uint64_t start_ns = clock_now_ns();
+
         command->wrote = false;
-        if (!settle_filesystem(command->site->target, counters, error))
+        if (!write_back_target(command->site->target, error))
             return false;
-        /* Writes that were under way as the command ended may have arrived before that began. */
-        if (is_known(counters->of[COUNTER_SETTLE_BYTES]))
-            counters->of[COUNTER_SETTLE_BYTES] =
-                meter_bytes_written_since(command->site->workshop->meter);
+        count_write_back(command->site->workshop->meter, start_ns, counters);
         return true;
     }
     counters_add(counters, COUNTER_SETTLE_NS, filesystem_sync_waits ? 0 : NAN);

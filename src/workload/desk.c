@@ -25,8 +25,8 @@ uint64_t desk_bytes(unsigned depth, uint64_t block_bytes)
 void desk_clear(struct desk *desk)
 {
     if (desk->engine)
-        desk->engine_type->close(desk->engine);
-    memory_unmap(desk->buffers, desk_bytes(desk->depth, desk->block_bytes));
+        desk->shape.type->close(desk->engine);
+    memory_unmap(desk->buffers, desk_bytes(desk->shape.depth, desk->shape.block_bytes));
     g_free(desk->slots);
     g_free(desk->idle);
     g_free(desk->submit);
@@ -34,32 +34,43 @@ void desk_clear(struct desk *desk)
     *desk = (struct desk){0};
 }
 
-bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned depth,
-                size_t block_bytes, const struct engine_extras *extras, GError **error)
+static bool has_shape(const struct desk *desk, struct desk_shape shape)
 {
-    size_t bytes = desk_bytes(depth, block_bytes);
+    return desk->slots && desk->shape.type == shape.type && desk->shape.depth == shape.depth &&
+           desk->shape.block_bytes == shape.block_bytes && desk->shape.extras == shape.extras;
+}
 
-    if (desk->engine_type == type && desk->depth == depth && desk->block_bytes == block_bytes &&
-        desk->extras == extras)
-        return true;
+static bool rebuild(struct desk *desk, struct desk_shape shape, GError **error)
+{
+    size_t bytes = desk_bytes(shape.depth, shape.block_bytes);
+
     desk_clear(desk);
-    desk->depth = depth;
-    desk->extras = extras;
-    desk->block_bytes = block_bytes;
+    desk->shape = shape;
     desk->buffers = memory_map(bytes);
     if (!desk->buffers)
         return refuse(error, "not enough memory for %s of buffers", format_size(bytes).text);
-    if (type->open && !(desk->engine = type->open(
-                            &(struct engine_config){depth, desk->buffers, bytes, extras}, error)))
+
+    struct engine_config config = {shape.depth, desk->buffers, bytes, shape.extras};
+
+    if (shape.type->open && !(desk->engine = shape.type->open(&config, error)))
         return false;
-    desk->engine_type = type;
-    desk->slot_count = slots_for(depth);
+    desk->slot_count = slots_for(shape.depth);
     desk->slots = g_new0(struct slot, desk->slot_count);
     desk->idle = g_new(struct slot *, desk->slot_count);
-    desk->submit = g_new(struct request *, depth);
-    desk->done = g_new(struct request *, depth);
+    desk->submit = g_new(struct request *, shape.depth);
+    desk->done = g_new(struct request *, shape.depth);
     for (unsigned i = 0; i < desk->slot_count; i++)
-        desk->slots[i].request.buffer = (char *)desk->buffers + i * stride_of(block_bytes);
+        desk->slots[i].request.buffer = (char *)desk->buffers + i * stride_of(shape.block_bytes);
+    return true;
+}
+
+bool desk_equip(struct desk *desk, struct desk_shape shape, const struct io_file *files,
+                unsigned file_count, GError **error)
+{
+    if (!has_shape(desk, shape) && !rebuild(desk, shape, error))
+        return false;
+    if (shape.type->take_files)
+        shape.type->take_files(desk->engine, files, file_count);
     return true;
 }
 

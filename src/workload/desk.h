@@ -12,12 +12,16 @@ struct slot {
     enum op_kind kind; /* what it is counted as */
 };
 
-struct desk {
-    const struct engine_type *engine_type;
-    void *engine;
+struct desk_shape {
+    const struct engine_type *type;
     unsigned depth;
     size_t block_bytes;
-    const struct engine_extras *extras;
+    const struct engine_extras *extras; /* may be NULL */
+};
+
+struct desk {
+    struct desk_shape shape;
+    void *engine;
     unsigned slot_count;
     void *buffers;
     struct slot *slots;
@@ -28,9 +32,9 @@ struct desk {
 
 /* The buffer memory that a desk of this shape takes. */
 uint64_t desk_bytes(unsigned depth, uint64_t block_bytes);
-/* Both are for the worker's own thread. */
-bool desk_equip(struct desk *desk, const struct engine_type *type, unsigned depth,
-                size_t block_bytes, const struct engine_extras *extras, GError **error);
+/* Both are for the worker's own thread. The desk must be cleared before `files` are closed. */
+bool desk_equip(struct desk *desk, struct desk_shape shape, const struct io_file *files,
+                unsigned file_count, GError **error);
 void desk_clear(struct desk *desk);
 
 /* Data that we did not write may never have been written at all. The last reads are a sample. */

@@ -99,7 +99,7 @@ static bool hire_players(struct ensemble *ensemble, GError **error)
 static void dismiss_players(struct ensemble *ensemble)
 {
     if (ensemble->players->len)
-        workshop_equip(ensemble->site->workshop, 0, NULL, 0, 0, NULL);
+        workshop_clear_desks(ensemble->site->workshop);
     g_ptr_array_set_size(ensemble->players, 0);
 }
 
@@ -205,7 +205,7 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     if (whole)
         dismiss_players(ensemble);
     if ((ensemble->players->len == 0 && !hire_players(ensemble, error)) ||
-        !workshop_equip_each(workshop, ensemble->players->len, equip, ensemble, error) ||
+        !workshop_equip(workshop, ensemble->players->len, equip, ensemble, error) ||
         !lead_in(ensemble, error))
         return false;
     meter_start(workshop->meter, ensemble->devices, keeps_a_queue(ensemble));

@@ -123,15 +123,16 @@ INLINE unsigned batch_limit(const struct loop *loop)
 static unsigned cached_batch_of(const struct course *course, const struct desk *desk)
 {
     if (course->engine->touches_nothing)
-        return desk->depth;
+        return desk->shape.depth;
     return course->load.cache == CACHE_DIRECT
                ? 0
-               : (unsigned)CLAMP(CACHED_BATCH_BYTES / course->load.block_bytes, 1, desk->depth);
+               : (unsigned)CLAMP(CACHED_BATCH_BYTES / course->load.block_bytes, 1,
+                                 desk->shape.depth);
 }
 
 INLINE unsigned room_of(const struct loop *loop)
 {
-    return (unsigned)MIN(loop->desk->depth - loop->in_flight, loop->left);
+    return (unsigned)MIN(loop->desk->shape.depth - loop->in_flight, loop->left);
 }
 
 /* Under a fixed rate, time counts from when a request was due, unless it was our sleep that was
@@ -379,7 +380,8 @@ INLINE bool run(struct loop *loop, enum variant variant)
             start_dealt(loop);
             choose_dealt_wait(loop, &batch);
         } else {
-            if (!loop->queued && loop->in_flight == desk->depth && wants_look_ahead(loop, plain))
+            if (!loop->queued && loop->in_flight == desk->shape.depth &&
+                wants_look_ahead(loop, plain))
                 loop->ahead = make_ready(loop, plain);
             start_operations(loop, plain);
             batch.wait_ns = choose_wait(loop, plain);

@@ -12,9 +12,9 @@ void payload_prepare(const struct payload *payload, struct desk *desk, uint64_t 
         void *buffer = desk->slots[i].request.buffer;
 
         if (payload->content == CONTENT_REUSED)
-            data_fill(buffer, desk->block_bytes, (struct stamp){random_next(random)});
+            data_fill(buffer, desk->shape.block_bytes, (struct stamp){random_next(random)});
         else if (payload->content == CONTENT_ZEROS)
-            memset(buffer, 0, desk->block_bytes);
+            memset(buffer, 0, desk->shape.block_bytes);
     }
 }
 

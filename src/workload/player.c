@@ -85,7 +85,7 @@ static bool set_up(struct player *player, const struct site *site, GError **erro
     player->job.random = random_next(&seed);
     player->job.files[0] = player->files.of[0];
     player->job.dealer = player->plain ? NULL : player->dealer;
-    player->extras = (struct engine_extras){plan->ring, player->files.of, player->files.count};
+    player->extras = (struct engine_extras){plan->ring};
     if (!plan->keeps_cache)
         stream_files_evict(&player->files);
     return check_lists(player, error);
@@ -145,18 +145,19 @@ static void prepare_tally(struct player *player)
 
 static bool has_ring_options(const struct ring_options *ring)
 {
-    return ring->poll_device || ring->submit_thread || ring->register_files || ring->async_every;
+    return ring->poll_device || ring->submit_thread || ring->async_every;
 }
 
 bool player_equip(struct player *player, struct desk *desk, GError **error)
 {
     const struct stream_plan *plan = player->plan;
     const struct engine_type *engine = player->course.engine;
+    struct desk_shape shape = {engine, engine->queues ? MAX(plan->load.depth, 1) : 1,
+                               stream_most_bytes(plan),
+                               has_ring_options(&plan->ring) ? &player->extras : NULL};
 
     prepare_tally(player);
-    if (!desk_equip(desk, engine, engine->queues ? MAX(plan->load.depth, 1) : 1,
-                    stream_most_bytes(plan), has_ring_options(&plan->ring) ? &player->extras : NULL,
-                    error))
+    if (!desk_equip(desk, shape, player->files.of, player->files.count, error))
         return false;
     if (stream_writes(plan))
         payload_prepare(&plan->payload, desk, &player->dealer->data_random);

@@ -72,13 +72,13 @@ static bool is_first_on_its_filesystem(const struct location *locations, unsigne
     return true;
 }
 
-static bool write_back(const struct postmark *postmark, struct counters *counters, GError **error)
+static bool write_back(const struct postmark *postmark, GError **error)
 {
     if (stop_requested())
         return interrupted(error);
     for (unsigned i = 0; i < postmark->config.location_count; i++)
         if (is_first_on_its_filesystem(postmark->locations, i) &&
-            !settle_filesystem(postmark->locations[i].tree->parent, counters, error))
+            !write_back_target(postmark->locations[i].tree->parent, error))
             return false;
     return true;
 }
@@ -163,15 +163,20 @@ static bool play_act(struct postmark *postmark, enum script_act act, struct outc
 static bool play(struct postmark *postmark, struct outcome *outcome, GError **error)
 {
     struct reading *whole = outcome_whole(outcome);
-    struct counters untimed = counters_unknown();
 
-    if (!make_locations(postmark, error) || !write_back(postmark, &untimed, error))
+    if (!make_locations(postmark, error) || !write_back(postmark, error))
         return false;
     for (enum script_act act = 0; act < ACT_COUNT; act++)
         if (!play_act(postmark, act, outcome, error))
             return false;
     reading_is_one_repeat(whole);
-    return write_back(postmark, &whole->counters, error);
+
+    uint64_t start_ns = clock_now_ns();
+
+    if (!write_back(postmark, error))
+        return false;
+    count_write_back(postmark->site->workshop->meter, start_ns, &whole->counters);
+    return true;
 }
 
 /* Nothing outlasts a repeat, so set-ups that wait their turn hold neither memory nor files. */

@@ -125,6 +125,7 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
 
 void stream_free(struct stream *stream)
 {
+    workshop_clear_desks(stream->site->workshop);
     for (unsigned i = 0; i < stream->course.load.jobs; i++) {
         for (unsigned file = 0; file < stream->course.file_count; file++)
             if (has_own_file(&stream->course, stream->jobs[i], file))
@@ -162,6 +163,17 @@ static bool timed_flush(const struct course *course, struct counters *counters, 
     return flushed;
 }
 
+static bool equip(void *context, unsigned worker, struct desk *desk, GError **error)
+{
+    const struct stream *stream = context;
+    const struct course *course = &stream->course;
+    const struct engine_extras *driver = &stream->site->workshop->driver;
+    struct desk_shape shape = {course->engine, course->engine->queues ? course->load.depth : 1,
+                               course->load.block_bytes, driver->own ? driver : NULL};
+
+    return desk_equip(desk, shape, stream->jobs[worker]->files, course->file_count, error);
+}
+
 static bool get_ready(struct stream *stream, GError **error)
 {
     const struct course *course = &stream->course;
@@ -173,8 +185,7 @@ static bool get_ready(struct stream *stream, GError **error)
     }
     for (unsigned i = 0; i < load->jobs; i++)
         loop_prepare(course, stream->jobs[i]);
-    return workshop_equip(stream->site->workshop, load->jobs, course->engine,
-                          course->engine->queues ? load->depth : 1, load->block_bytes, error) &&
+    return workshop_equip(stream->site->workshop, load->jobs, equip, stream, error) &&
            (!course->dataset || dataset_set_cache(course->dataset, load->cache, course->file_bytes,
                                                   course->shape.random, error));
 }

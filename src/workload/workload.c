@@ -119,22 +119,16 @@ void phase_describe(const struct setup_plan *setup, const struct phase_plan *pha
         add_up_ranks(setup->ranks, params);
 }
 
-bool settle_filesystem(const struct target *target, struct counters *counters, GError **error)
+bool write_back_target(const struct target *target, GError **error)
 {
-    struct counters before = counters_unknown();
-    struct counters after = counters_unknown();
+    return (target->kind == TARGET_DEVICE ? fsync(target->fd) == 0 : filesystem_sync(target->fd)) ||
+           fail(error, "%s: writing back failed: %s", target->name, g_strerror(errno));
+}
 
-    block_read_counters(target->stack, &before);
-
-    uint64_t start_ns = clock_now_ns();
-
-    if (!(target->kind == TARGET_DEVICE ? fsync(target->fd) == 0 : filesystem_sync(target->fd)))
-        return fail(error, "%s: writing back failed: %s", target->name, g_strerror(errno));
+void count_write_back(const struct meter *meter, uint64_t start_ns, struct counters *counters)
+{
     if (!filesystem_sync_waits)
-        return true;
+        return;
     counters_add(counters, COUNTER_SETTLE_NS, (double)(clock_now_ns() - start_ns));
-    block_read_counters(target->stack, &after);
-    counters_add(counters, COUNTER_SETTLE_BYTES,
-                 after.of[COUNTER_DEVICE_BYTES_WRITTEN] - before.of[COUNTER_DEVICE_BYTES_WRITTEN]);
-    return true;
+    counters_add(counters, COUNTER_SETTLE_BYTES, meter_bytes_written_since(meter));
 }

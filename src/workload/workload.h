@@ -92,8 +92,10 @@ bool setup_has_streams(const struct setup_plan *setup);
 void phase_describe(const struct setup_plan *setup, const struct phase_plan *phase,
                     const char *part, json_t *params);
 
-/* Writes back a file system, and counts the time and bytes that this took as COUNTER_SETTLE_*. */
-bool settle_filesystem(const struct target *target, struct counters *counters, GError **error);
+/* Its whole file system, or the device. */
+bool write_back_target(const struct target *target, GError **error);
+/* Adds COUNTER_SETTLE_*. Bytes count from the end of the last window: some were then under way. */
+void count_write_back(const struct meter *meter, uint64_t start_ns, struct counters *counters);
 
 extern const struct workload_type workload_trim, workload_overhead, workload_seek, workload_zones;
 extern const struct workload_type workload_read, workload_write, workload_rewrite,

@@ -9,13 +9,6 @@ struct order {
     void *context;
 };
 
-struct desk_shape {
-    const struct engine_type *type;
-    unsigned depth;
-    size_t block_bytes;
-    const struct engine_extras *extras;
-};
-
 struct workshop *workshop_new(uint64_t seed)
 {
     struct workshop *workshop = g_new(struct workshop, 1);
@@ -39,8 +32,8 @@ static bool equip_desk(void *context, unsigned worker, GError **error)
     return true;
 }
 
-bool workshop_equip_each(struct workshop *workshop, unsigned jobs, desk_equipper *equip,
-                         void *context, GError **error)
+bool workshop_equip(struct workshop *workshop, unsigned jobs, desk_equipper *equip, void *context,
+                    GError **error)
 {
     struct order order = {workshop, jobs, equip, context};
     unsigned workers = MAX(jobs, workshop->desks->len);
@@ -52,32 +45,20 @@ bool workshop_equip_each(struct workshop *workshop, unsigned jobs, desk_equipper
     return true;
 }
 
-static bool equip_alike(void *context, unsigned worker, struct desk *desk, GError **error)
+void workshop_clear_desks(struct workshop *workshop)
 {
-    const struct desk_shape *shape = context;
-
-    (void)worker;
-    return desk_equip(desk, shape->type, shape->depth, shape->block_bytes, shape->extras, error);
-}
-
-bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
-                    unsigned depth, size_t block_bytes, GError **error)
-{
-    struct desk_shape shape = {type, depth, block_bytes,
-                               workshop->driver.own ? &workshop->driver : NULL};
-
-    return workshop_equip_each(workshop, jobs, equip_alike, &shape, error);
+    workshop_equip(workshop, 0, NULL, NULL, NULL);
 }
 
 void workshop_change_driver(struct workshop *workshop, const struct ata_disk *own)
 {
-    workshop_equip(workshop, 0, NULL, 0, 0, NULL);
+    workshop_clear_desks(workshop);
     workshop->driver.own = own;
 }
 
 void workshop_free(struct workshop *workshop)
 {
-    workshop_equip(workshop, 0, NULL, 0, 0, NULL);
+    workshop_clear_desks(workshop);
     crew_free(workshop->crew);
     meter_free(workshop->meter);
     g_ptr_array_unref(workshop->desks);

@@ -17,15 +17,13 @@ struct workshop {
 
 struct workshop *workshop_new(uint64_t seed);
 void workshop_free(struct workshop *workshop);
-/* Gives each of the first `jobs` workers a desk of this shape, and takes the others' away. */
-bool workshop_equip(struct workshop *workshop, unsigned jobs, const struct engine_type *type,
-                    unsigned depth, size_t block_bytes, GError **error);
 
 typedef bool desk_equipper(void *context, unsigned worker, struct desk *desk, GError **error);
 
-/* Likewise, with each desk equipped by `equip` on its worker's thread. */
-bool workshop_equip_each(struct workshop *workshop, unsigned jobs, desk_equipper *equip,
-                         void *context, GError **error);
+/* Has each of the first `jobs` workers equip its desk, and takes the others' away. */
+bool workshop_equip(struct workshop *workshop, unsigned jobs, desk_equipper *equip, void *context,
+                    GError **error);
+void workshop_clear_desks(struct workshop *workshop);
 
 /* Clears all desks, as their engines are tied to a driver. `own` is NULL for the kernel's. */
 void workshop_change_driver(struct workshop *workshop, const struct ata_disk *own);

@@ -75,7 +75,7 @@ static const struct fio_option honoured[] = {
      "io_uring: polls the device; needs `direct=1`, and excludes `fsync` and `fdatasync`"},
     {"fixedbufs", NULL, READ(switch, fixedbufs),
      "io_uring: buffers are always registered, where the limit on locked memory allows"},
-    {"registerfiles", NULL, READ(switch, registerfiles), "io_uring: registers the files"},
+    {"registerfiles", NULL, READ(switch, registerfiles), "io_uring: files are always registered"},
     {"sqthread_poll", NULL, READ(switch, sqthread_poll), "io_uring: a kernel thread submits"},
     {"sqthread_poll_cpu", NULL, READ(number, sqthread_poll_cpu), "io_uring: its CPU", COUNT},
     {"force_async", NULL, READ(number, force_async), "io_uring: each Nth goes to a worker", COUNT},

@@ -336,7 +336,6 @@ static void set_engine(const struct fio_settings *settings, struct stream_plan *
             .pin_submit_thread =
                 settings->sqthread_poll && settings->sqthread_poll_cpu != FIO_UNSET,
             .submit_cpu = given_up_to(settings->sqthread_poll_cpu, G_MAXUINT),
-            .register_files = settings->registerfiles,
             .async_every = (unsigned)settings->force_async,
         };
 }

@@ -139,11 +139,8 @@ static const struct field batching_fields[] = {
 static const struct layout batching_layout = LAYOUT(batching, batching_fields);
 
 static const struct field ring_options_fields[] = {
-    FIELD(ring_options, poll_device, &as_flag),
-    FIELD(ring_options, submit_thread, &as_flag),
-    FIELD(ring_options, pin_submit_thread, &as_flag),
-    FIELD(ring_options, submit_cpu, &as_unsigned),
-    FIELD(ring_options, register_files, &as_flag),
+    FIELD(ring_options, poll_device, &as_flag),       FIELD(ring_options, submit_thread, &as_flag),
+    FIELD(ring_options, pin_submit_thread, &as_flag), FIELD(ring_options, submit_cpu, &as_unsigned),
     FIELD(ring_options, async_every, &as_unsigned),
 };
 static const struct layout ring_options_layout = LAYOUT(ring_options, ring_options_fields);
