@@ -102,6 +102,17 @@ def test_counts_are_the_devices_as_seen_from_outside(tool, disks):
     assert loop.since(before)["bytes_read"] == 4096 * with_warmup(phase, "ops")
 
 
+def test_set_ups_that_share_a_ring_each_reach_their_own_device(tool, disks):
+    loops = [disks.loop(16, filled=True) for _ in range(2)]
+    before = [loop.counters() for loop in loops]
+    load = ["-w", "randwrite", "--engine", "io_uring", "--depth", 8, "--time", "100ms"]
+    allowed = [word for loop in loops for word in ("--destroy-data", loop)]
+    result = tool.json("run", *loops, *load, *allowed)
+    for side, loop in enumerate(loops):
+        ops = with_warmup(phase_of(result, "randwrite", side), "ops")
+        assert loop.since(before[side])["bytes_written"] == 4096 * ops > 0
+
+
 @pytest.mark.parametrize("size", [1, 4096])
 def test_cached_reads_are_each_a_system_call(tool, tmp_path, size):
     (tmp_path / "data").write_bytes(os.urandom(MIB))
