@@ -138,12 +138,13 @@ static unsigned fewest_rounds(const struct track *track)
 static double slice_ns(const struct track *track)
 {
     double allowance = (double)track->allowance_ns;
-    double usual = DIRECT_SLICE_NS;
+    double usual = fmin(DIRECT_SLICE_NS, allowance / USUAL_ROUNDS);
 
+    /* A buffered rate depends on the slice's length, so there a short run gives up rounds first. */
     for (unsigned i = 0; i < track->setup_count; i++)
         if (track_phase(track, track->first_setup + i)->load.cache == CACHE_BUFFERED)
-            usual = BUFFERED_SLICE_NS;
-    usual = fmax(usual * fmin(1, allowance / USUAL_ROUNDS / DIRECT_SLICE_NS), SHORTEST_SLICE_NS);
+            usual = fmin(BUFFERED_SLICE_NS, allowance / FEWEST_ROUNDS);
+    usual = fmax(usual, SHORTEST_SLICE_NS);
 
     double needed = fmax(fmax(LATENCIES_PER_SLICE * slowest_step_ns(track),
                               STALLS_PER_SLICE * longest_stall_ns(track)),

@@ -112,11 +112,12 @@ INLINE uint64_t due_ns(const struct loop *loop, uint64_t later)
 
 /*
  * A device sees nothing of a batch until the kernel has prepared all of it, so a starving queue is
- * fed in small batches, and only a well-filled one in large.
+ * fed in small batches, and only a well-filled one in large. Requests still in flight show that
+ * buffered I/O is reaching the device.
  */
 INLINE unsigned batch_limit(const struct loop *loop)
 {
-    return loop->cached_batch ? loop->cached_batch : 2 + loop->in_flight / 16;
+    return loop->cached_batch && !loop->in_flight ? loop->cached_batch : 2 + loop->in_flight / 16;
 }
 
 /* What the page cache answers ends at once, and a small batch's buffers stay in the CPU's cache. */
