@@ -8,12 +8,8 @@
 /* A figure may be copied from the report, where rates are decimal. */
 static bool parse_rate(double *bound, const char *suffix)
 {
-    static const char prefixes[] = "kmgt";
-    const char *prefix = *suffix ? strchr(prefixes, g_ascii_tolower(*suffix)) : NULL;
-
-    if (prefix)
-        *bound *= pow(1000, (double)(prefix - prefixes + 1));
-    suffix += prefix != NULL;
+    if (prefix_factor(*suffix, 1000) > 1)
+        *bound *= prefix_factor(*suffix++, 1000);
     return !*suffix || !g_ascii_strcasecmp(suffix, "B/s") || !g_ascii_strcasecmp(suffix, "/s");
 }
 

@@ -15,13 +15,18 @@ bool parse_leading_number(const char *text, double *number, const char **suffix)
     return end != text && isfinite(*number);
 }
 
-static bool size_multiplier(const char *suffix, double *multiplier)
+double prefix_factor(char prefix, double base)
 {
     static const char prefixes[] = "kmgtpe";
-    const char *prefix = *suffix ? strchr(prefixes, g_ascii_tolower(*suffix)) : NULL;
+    const char *found = prefix ? strchr(prefixes, g_ascii_tolower(prefix)) : NULL;
 
-    *multiplier = prefix ? pow(1024, (double)(prefix - prefixes + 1)) : 1;
-    if (prefix)
+    return found ? pow(base, (double)(found - prefixes + 1)) : prefix ? NAN : 1;
+}
+
+static bool size_multiplier(const char *suffix, double *multiplier)
+{
+    *multiplier = fmax(prefix_factor(*suffix, KIB), 1);
+    if (*multiplier > 1)
         suffix += g_ascii_tolower(suffix[1]) == 'i' ? 2 : 1;
     return !*suffix || !g_ascii_strcasecmp(suffix, "b");
 }

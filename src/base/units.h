@@ -23,6 +23,8 @@ bool parse_count(const char *text, unsigned least, unsigned most, unsigned *coun
 bool parse_percent(const char *text, double *percent, GError **error);
 /* A finite decimal number at the start of `text`; `suffix` is what follows it, less blanks. */
 bool parse_leading_number(const char *text, double *number, const char **suffix);
+/* 1 for NUL, `base` for k or K, its square for m or M, and so on to E. NAN for any other letter. */
+double prefix_factor(char prefix, double base);
 
 enum unit {
     UNIT_NONE,

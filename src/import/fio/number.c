@@ -51,16 +51,14 @@ static long double time_unit(struct cursor *cursor, const char *suffix)
 /* fio's manual reads "ki" as it does "kib", but fio itself as "k", and jobs were tried on that. */
 static long double size_unit(struct cursor *cursor, const char *suffix)
 {
-    static const char prefixes[] = "kmgtp";
     static const char *const endings[] = {"", "b", "i", "ib", NULL};
-    const char *prefix = strchr(prefixes, *suffix);
 
     if (text_equal(suffix, "b"))
         return 1;
-    if (!prefix || !g_strv_contains(endings, suffix + 1))
+    if (!strchr("kmgtp", *suffix) || !g_strv_contains(endings, suffix + 1))
         return trouble(cursor, "its unit is none of k, m, g, t and p");
-    return powl(cursor->notation.decimal_units != text_equal(suffix + 1, "ib") ? 1000 : 1024,
-                (long double)(prefix - prefixes + 1));
+    return prefix_factor(
+        *suffix, cursor->notation.decimal_units != text_equal(suffix + 1, "ib") ? 1000 : 1024);
 }
 
 static long double read_digits(struct cursor *cursor)

@@ -1,6 +1,5 @@
 #include "import/paste/scan.h"
 
-#include <math.h>
 #include <stdarg.h>
 #include <string.h>
 
@@ -368,12 +367,4 @@ struct span after_prompt(struct span line)
             return span_trim((struct span){at + 1, line.end});
     }
     return (struct span){line.end, line.end};
-}
-
-double prefix_factor(char prefix, double base)
-{
-    static const char prefixes[] = "kmgtp";
-    const char *found = prefix ? strchr(prefixes, g_ascii_tolower(prefix)) : NULL;
-
-    return found ? pow(base, (double)(found - prefixes + 1)) : prefix ? NAN : 1;
 }

@@ -56,8 +56,6 @@ char *span_slug(struct span span);
 struct span label_before(const char *at);
 /* What follows the shell's prompt on this line; empty if it has none. */
 struct span after_prompt(struct span line);
-/* 1 for no prefix, `base` for k or K, its square for m or M, and so on. NAN for any other. */
-double prefix_factor(char prefix, double base);
 
 /* For "%.*s". */
 #define SPAN(span) span_length(span), (span).start ? (span).start : ""
