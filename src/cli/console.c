@@ -14,6 +14,7 @@
 #define REDRAW_NS (200 * MILLISECOND)
 
 static bool progress_drawn;
+static bool hushed;
 
 /* Otherwise a target could be opened as descriptor 2, and a message be written into it. */
 bool console_open(void)
@@ -74,12 +75,18 @@ void console_say(const char *format, ...)
     g_autofree char *safe = text_printable(text, true);
 
     console_clear_progress();
-    (void)fprintf(stderr, "ioverdict: %s\n", safe);
+    if (!hushed)
+        (void)fprintf(stderr, "ioverdict: %s\n", safe);
+}
+
+void console_hush(bool on)
+{
+    hushed = on;
 }
 
 bool console_shows_progress(void)
 {
-    return is_live(STDERR_FILENO);
+    return !hushed && is_live(STDERR_FILENO);
 }
 
 /* The line is redrawn with returns and blanks alone, so it needs no escape codes. */

@@ -15,6 +15,10 @@ char *describe_intent(const struct intent *intent)
 
     if (intent->deed)
         return g_strdup(intent->deed);
+    if (intent->overwrite_from)
+        return g_strdup_printf("overwrite %s of %s from offset %s on, %s",
+                               format_size(intent->overwrite_bytes).text, intent->target,
+                               format_size(intent->overwrite_from).text, in_all);
     if (intent->overwrite_bytes)
         return g_strdup_printf("overwrite the first %s of %s, %s",
                                format_size(intent->overwrite_bytes).text, intent->target, in_all);

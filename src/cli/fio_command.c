@@ -145,20 +145,36 @@ static bool rehearse(struct session *session, GError **error)
     return dry_run(session->arguments, session->plan, remarks, error);
 }
 
-/* Standard output is kept to what fio would print, unless people read it. */
-static bool tell_notes(const struct session *session, const struct result *result, GError **error)
+/* Wrappers read stderr along with fio's JSON or terse output, or take any word on it for a fault.
+ */
+static bool keeps_silent(const struct session *session)
 {
-    g_autoptr(document_t) document = document_new();
+    bool person_listens = isatty(STDERR_FILENO) && (session->output || !isatty(STDOUT_FILENO));
 
-    if (result->setups->len == 0)
+    return session->script->formats != FIO_FORMAT_NORMAL && !person_listens;
+}
+
+static struct document *notes_on(const struct result *result)
+{
+    struct document *notes = document_new();
+
+    if (result->setups->len)
+        report_notes(&(struct report){result, result->setups->pdata[0], notes});
+    return notes;
+}
+
+/* Standard output is kept to what fio would print, unless people read it. */
+static bool tell_notes(const struct session *session, const struct document *notes, GError **error)
+{
+    if (keeps_silent(session) || notes->blocks->len == 0)
         return true;
-    report_notes(&(struct report){result, result->setups->pdata[0], document});
     if (session->script->formats == FIO_FORMAT_NORMAL && !session->output)
-        return document->blocks->len == 0 ||
-               (console_print("\n", error) && console_print_document(document, error));
-    FOR_EACH (const struct block, block, document->blocks)
-        console_say("%s%s%s", block->title ? block->title : "", block->title ? ": " : "",
-                    block->text);
+        return console_print("\n", error) && console_print_document(notes, error);
+    FOR_EACH (const struct block, block, notes->blocks) {
+        g_autofree char *line = fio_note_line(block);
+
+        console_say("%s", line);
+    }
     return true;
 }
 
@@ -190,22 +206,27 @@ static bool deliver(const struct session *session, const struct fio_sheet *sheet
                                                      unless_set(error));
     if (!as_ours || session->output)
         fine &= fio_output_write(session->kept, session->output, text, unless_set(error));
-    return (as_ours || tell_notes(session, sheet->result, unless_set(error))) && fine;
+    return (as_ours || tell_notes(session, sheet->occasion.notes, unless_set(error))) && fine;
 }
 
 static enum exit_status measure(const struct session *session, GError **error)
 {
     double started_s = (double)g_get_real_time() / 1e6;
+
+    console_hush(keeps_silent(session));
+    fio_tell_notices(session->script);
+
     g_autoptr(result_t) result = run_measure(session->arguments, session->plan, error);
 
+    console_hush(false);
     if (*error && (*error)->code == STATUS_REFUSED && !result_has_figures(result))
         return STATUS_REFUSED;
 
-    g_autoptr(fio_sheet_t) sheet = fio_sheet_new(session->script, session->clones, result,
-                                                 (struct fio_occasion){started_s, getpid(),
-                                                                       *error            ? EIO
-                                                                       : result->partial ? EINTR
-                                                                                         : 0});
+    g_autoptr(document_t) notes = notes_on(result);
+    int cause = *error ? EIO : result->partial ? EINTR : 0;
+    g_autoptr(fio_sheet_t) sheet =
+        fio_sheet_new(session->script, session->clones, result,
+                      (struct fio_occasion){started_s, getpid(), cause, notes});
 
     return deliver(session, sheet, error) && !result->partial ? STATUS_DONE : STATUS_FAILED;
 }
@@ -228,7 +249,8 @@ static enum exit_status fio(const struct arguments *arguments, GError **error)
     take_flags(&session);
     if (!make_plan(&session, &world, error))
         return STATUS_REFUSED;
-    fio_tell_notices(session.script);
+    if (fio_flag(session.script, FIO_FLAG_PARSE_ONLY) || fio_flag(session.script, FIO_FLAG_DRY_RUN))
+        fio_tell_notices(session.script);
     if (fio_flag(session.script, FIO_FLAG_PARSE_ONLY))
         return STATUS_DONE;
     if (fio_flag(session.script, FIO_FLAG_DRY_RUN))

@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 struct ata_identity;
+struct fast_clock;
 
 struct io_file {
     int fd;
@@ -49,6 +50,9 @@ struct batch {
     uint64_t wait_ns; /* for the first completion: 0, a span, or WAIT_FOREVER */
     unsigned least;   /* completions for WAIT_FOREVER to wait for, if that is more than one */
     unsigned most;    /* completions to take; 0 is all */
+    /* Optional. An engine with a kernel queue calls it, with the time, before it waits. */
+    void (*submitted)(const struct batch *batch, uint64_t now_ns);
+    const struct fast_clock *clock;
 };
 
 #define WAIT_FOREVER UINT64_MAX

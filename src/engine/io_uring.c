@@ -139,6 +139,17 @@ static int enter(struct io_uring *ring, uint64_t wait_ns, unsigned least)
     return io_uring_submit_and_wait_timeout(ring, &first, 1, &span, NULL);
 }
 
+/* As enter(), in two steps, so that the first can be timed. */
+static int submit_then_wait(struct io_uring *ring, const struct batch *batch)
+{
+    int result = io_uring_submit(ring);
+
+    batch->submitted(batch, fast_clock_ns(batch->clock));
+    if (result < 0 || batch->wait_ns == 0 || io_uring_cq_ready(ring) >= MAX(batch->least, 1))
+        return result;
+    return enter(ring, batch->wait_ns, batch->least);
+}
+
 static int exchange(void *engine, const struct batch *batch)
 {
     struct uring *uring = engine;
@@ -150,7 +161,8 @@ static int exchange(void *engine, const struct batch *batch)
     for (unsigned i = 0; i < batch->count; i++)
         describe(uring, batch->submit[i], io_uring_get_sqe(&uring->ring));
 
-    int result = enter(&uring->ring, batch->wait_ns, batch->least);
+    int result = batch->submitted ? submit_then_wait(&uring->ring, batch)
+                                  : enter(&uring->ring, batch->wait_ns, batch->least);
 
     /* After these, what was not taken stays in the ring and goes with the next call. */
     if (result < 0 && result != -EINTR && result != -ETIME && result != -EAGAIN && result != -EBUSY)

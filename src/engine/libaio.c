@@ -74,6 +74,8 @@ static int exchange(void *engine, const struct batch *batch)
             return result;
         sent += (unsigned)MAX(result, 0);
     }
+    if (batch->submitted)
+        batch->submitted(batch, fast_clock_ns(batch->clock));
 
     int count = io_getevents(
         aio->context, batch->wait_ns == WAIT_FOREVER ? MAX(batch->least, 1) : batch->wait_ns > 0,

@@ -60,6 +60,20 @@ uint64_t stream_most_bytes(const struct stream_plan *stream)
     return MAX(read, write);
 }
 
+bool stream_is_aligned(const struct stream_plan *stream, uint64_t start, unsigned alignment)
+{
+    uint64_t all = start | stream->placing.gap_bytes;
+
+    for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
+        const struct flow *flow = used_flow(stream, direction);
+
+        all |= flow->random_percent ? flow->align_bytes : 0;
+        for (unsigned i = 0; i < flow->size_count; i++)
+            all |= flow->sizes[i].least_bytes;
+    }
+    return all % alignment == 0;
+}
+
 bool stream_is_random(const struct stream_plan *stream)
 {
     return used_flow(stream, DIRECTION_READ)->random_percent ||

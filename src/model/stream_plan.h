@@ -202,6 +202,11 @@ static inline bool stream_writes(const struct stream_plan *stream)
     return stream->load.read_percent < 100;
 }
 
+static inline bool stream_reads_back(const struct stream_plan *stream)
+{
+    return stream->payload.checking == CHECK_NOW && stream_writes(stream);
+}
+
 static inline bool stream_uses(const struct stream_plan *stream, enum direction direction)
 {
     return direction == DIRECTION_READ ? stream_reads(stream) : stream_writes(stream);
@@ -213,5 +218,7 @@ uint64_t flow_most_bytes(const struct flow *flow);
 /* These are over the flows that it uses. */
 uint64_t stream_least_bytes(const struct stream_plan *stream);
 uint64_t stream_most_bytes(const struct stream_plan *stream);
+/* Whether all of its sizes, and the steps between its offsets, are multiples of a power of two. */
+bool stream_is_aligned(const struct stream_plan *stream, uint64_t start, unsigned alignment);
 bool stream_is_random(const struct stream_plan *stream);
 bool stream_is_paced(const struct stream_plan *stream);

@@ -16,6 +16,8 @@ static void trace_clear(void *data)
 
     g_array_unref(trace->intervals);
     g_array_unref(trace->requests);
+    latencies_clear(&trace->submission);
+    latencies_clear(&trace->completion);
 }
 
 void trace_unref(struct trace *trace)

@@ -10,6 +10,7 @@ struct trace_entry {
     uint64_t offset;  /* of a single one */
     uint64_t bytes;
     uint64_t latency_ns; /* their sum */
+    uint64_t submit_ns;  /* the part of that before they were in the kernel's queue */
     uint32_t ops;
     enum op_kind kind;
 };
@@ -21,6 +22,9 @@ enum {
 struct trace {
     GArray *intervals; /* of struct trace_entry, as is the next; the last, cut short, is left out */
     GArray *requests;
+    struct latencies submission; /* empty unless requests are queued, as is the next */
+    struct latencies completion;
+    bool failed;
     double major_faults; /* of its thread; NAN if unknown, as is the next */
     double minor_faults;
     uint64_t read_back_ns;      /* spent on checking what it wrote, with the flush before that */

@@ -72,20 +72,14 @@ static bool check_engine(const struct phase_plan *phase, const struct survey *su
 static bool check_stream(const struct stream_plan *stream, const struct engine_type *engine,
                          GError **error)
 {
-    uint64_t all = stream->filing.offset.bytes | stream->placing.gap_bytes;
-
-    for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++)
-        for (unsigned i = 0;
-             stream_uses(stream, direction) && i < stream->flows[direction].size_count; i++)
-            all |= stream->flows[direction].sizes[i].least_bytes |
-                   stream->flows[direction].align_bytes;
     if (stream->trims && !engine->trims)
         return refuse(error, "the %s engine cannot trim; use psync", engine->name);
     if (engine->maps && stream->load.cache == CACHE_DIRECT)
         return refuse(error, "the mmap engine cannot do direct I/O");
     if (stream->payload.checking && (engine->touches_nothing || stream->trims))
         return refuse(error, "it leaves no data to verify");
-    if (stream->payload.checking && all % DATA_SECTOR_BYTES)
+    if (stream->payload.checking &&
+        !stream_is_aligned(stream, stream->filing.offset.bytes, DATA_SECTOR_BYTES))
         return refuse(error, "to verify, its sizes and offsets must be multiples of %d",
                       DATA_SECTOR_BYTES);
     return true;

@@ -107,6 +107,18 @@ static void multiply(uint64_t *bytes, unsigned times)
         *bytes = UINT64_MAX;
 }
 
+static void add_overwriting(struct intent *intent, struct holding stretch)
+{
+    uint64_t end =
+        MAX(intent->overwrite_from + intent->overwrite_bytes, stretch.start + stretch.bytes);
+
+    if (!stretch.bytes)
+        return;
+    if (!intent->overwrite_bytes || stretch.start < intent->overwrite_from)
+        intent->overwrite_from = stretch.start;
+    intent->overwrite_bytes = end - intent->overwrite_from;
+}
+
 static void add_intent(const struct setup_plan *setup, const struct survey *survey,
                        struct intent *intent)
 {
@@ -119,11 +131,13 @@ static void add_intent(const struct setup_plan *setup, const struct survey *surv
     }
     if (room_bytes && setup_has_hooks(setup))
         intent->most_written_bytes = UINT64_MAX;
+    if (survey->kind != TARGET_DIRECTORY)
+        add_overwriting(intent, stretch_written_by(setup));
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
         if (!phase_writes(phase))
             continue;
-        if (survey->kind != TARGET_DIRECTORY)
-            intent->overwrite_bytes = MAX(intent->overwrite_bytes, setup->size_bytes);
+        if (survey->kind != TARGET_DIRECTORY && phase->streams->len == 0)
+            add_overwriting(intent, (struct holding){.bytes = setup->size_bytes});
         intent->most_written_bytes =
             add_up(intent->most_written_bytes,
                    phase->write_limit_bytes ? phase->write_limit_bytes : UINT64_MAX);

@@ -9,6 +9,7 @@ struct intent {
     const char *target;
     uint64_t room_bytes;         /* scratch files, at their fullest */
     uint64_t overwrite_bytes;    /* the extent of existing data that is destroyed */
+    uint64_t overwrite_from;     /* where that begins */
     uint64_t most_written_bytes; /* in all; UINT64_MAX if only time limits it */
     const char *deed;            /* if set, it stands for all of the above: "make FILE, of 1 GiB" */
 };

@@ -116,8 +116,13 @@ static bool run_slice(struct scheduler *scheduler, struct turn *turn, unsigned s
     g_auto(outcome_t) outcome;
 
     outcome_init(&outcome);
-    if (!executor->ops->run(executor, track->index, turn->limit, &outcome, error))
+    if (!executor->ops->run(executor, track->index, turn->limit, &outcome, error)) {
+        /* fio's jobs each report how far they came. */
+        if (((struct setup_plan *)track->plan->setups->pdata[setup])->files_as_named &&
+            outcome.readings->len > 1)
+            record(scheduler->schedule, track, setup, &outcome, start_ns);
         return false;
+    }
     if ((plan->whole || track->setup_count > 1) &&
         !executor->ops->settle(executor, track->index, &outcome_whole(&outcome)->counters, error))
         return false;

@@ -9,14 +9,9 @@ struct written {
     uint32_t file;
 };
 
-static bool reads_back(const struct stream_plan *plan)
-{
-    return plan->payload.checking == CHECK_NOW && stream_writes(plan);
-}
-
 uint64_t dealer_memory_bytes(const struct stream_plan *plan, struct lap lap)
 {
-    return reads_back(plan)
+    return stream_reads_back(plan)
                ? MIN(lap.ops, lap.bytes / stream_least_bytes(plan)) * sizeof(struct written)
                : 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/list.h"
 #include "base/random.h"
+#include "base/text.h"
 #include "guard/journal.h"
 #include "guard/state.h"
 #include "os/clock.h"
@@ -56,46 +57,51 @@ bool depot_close(struct depot *depot, GError **error)
     return fine;
 }
 
-static char *nearest_directory(const struct planned_file *file)
+static const struct target *filesystem_at(struct depot *depot, const char *directory,
+                                          GError **error)
 {
-    g_autofree char *directory = g_path_get_dirname(file->file.path);
-
-    return path_nearest(directory, G_FILE_TEST_EXISTS);
-}
-
-static struct target *find_filesystem(const struct depot *depot, const struct planned_file *file)
-{
+    g_autofree char *nearest = path_nearest(directory, G_FILE_TEST_EXISTS);
     struct stat wanted;
     struct stat status;
-    g_autofree char *directory = nearest_directory(file);
+    bool seen = stat(nearest, &wanted) == 0;
 
-    if (stat(directory, &wanted) != 0)
-        return NULL;
     FOR_EACH (struct target, filesystem, depot->filesystems)
-        if (fstat(filesystem->fd, &status) == 0 && status.st_dev == wanted.st_dev)
+        if (seen && fstat(filesystem->fd, &status) == 0 && status.st_dev == wanted.st_dev)
             return filesystem;
-    return NULL;
+
+    struct target *opened = target_open(nearest, error);
+
+    if (opened)
+        g_ptr_array_add(depot->filesystems, opened);
+    return opened;
 }
 
 const struct target *depot_holder(const struct depot *depot, const struct planned_file *file)
 {
     if (!depot->plan->as_named)
         return depot->plan->target;
-    return file->file.target ? file->file.target : find_filesystem(depot, file);
+    return file->file.target ? file->file.target : file->filesystem;
 }
 
+/* Most files are in the directory of the one before. */
 static bool open_filesystems(struct depot *depot, GError **error)
 {
-    FOR_EACH (const struct planned_file, file, depot->plan->files) {
+    g_autofree char *latest = NULL;
+    const struct target *filesystem = NULL;
+
+    FOR_EACH (struct planned_file, file, depot->plan->files) {
         if (depot_holder(depot, file))
             continue;
 
-        g_autofree char *directory = nearest_directory(file);
-        struct target *filesystem = target_open(directory, error);
+        char *directory = g_path_get_dirname(file->file.path);
 
+        if (!text_equal(directory, latest))
+            filesystem = filesystem_at(depot, directory, error);
+        g_free(latest);
+        latest = directory;
         if (!filesystem)
             return false;
-        g_ptr_array_add(depot->filesystems, filesystem);
+        file->filesystem = filesystem;
     }
     return true;
 }
@@ -294,17 +300,9 @@ bool depot_renew(const struct planned_file *file, GError **error)
 static bool check_alignment(const struct stream_plan *stream, const struct holding *holding,
                             unsigned alignment, GError **error)
 {
-    uint64_t all = holding->start | stream->placing.gap_bytes;
-
     if (!alignment)
         return refuse(error, "%s refuses direct I/O", holding->file->file.name);
-    for (enum direction direction = 0; direction < DIRECTION_COUNT; direction++) {
-        const struct flow *flow = &stream->flows[direction];
-
-        for (unsigned i = 0; stream_uses(stream, direction) && i < flow->size_count; i++)
-            all |= flow->sizes[i].least_bytes | (flow->random_percent ? flow->align_bytes : 0);
-    }
-    return all % alignment == 0 ||
+    return stream_is_aligned(stream, holding->start, alignment) ||
            refuse(error, "direct I/O on %s needs sizes and offsets that are multiples of %u bytes",
                   holding->file->file.name, alignment);
 }

@@ -9,7 +9,8 @@
 struct slot {
     struct request request; /* first, so that a finished request leads back to its slot */
     uint64_t started_ns;
-    enum op_kind kind; /* what it is counted as */
+    uint64_t submit_ns; /* set only by a recorder */
+    enum op_kind kind;  /* what it is counted as */
 };
 
 struct desk_shape {

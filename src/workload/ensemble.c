@@ -213,8 +213,7 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     bool fine = play_until(ensemble, whole ? UINT64_MAX : ensemble->until_ns + limit.ns, error);
 
     meter_stop(workshop->meter, &outcome_whole(outcome)->counters);
-    if (fine)
-        collect(ensemble, outcome);
+    collect(ensemble, outcome);
     return fine;
 }
 

@@ -266,19 +266,21 @@ static bool add_stream(struct file_plan *plan, struct claim *claim, GError **err
     return true;
 }
 
+/* Each set-up's files begin at the start of the target, whatever those of others take. */
 static bool line_up_on_target(struct file_plan *plan, const struct setup_plan *setup,
-                              GError **error)
+                              guint first_file, GError **error)
 {
     const struct planned_file *whole = g_hash_table_lookup(plan->by_path, "");
     uint64_t room = setup->size_bytes ? setup->size_bytes : plan->target->size_bytes;
     uint64_t end = 0;
 
     FOR_EACH (struct planned_file, file, plan->files) {
-        if (file == whole)
+        if (file == whole || file_index < first_file)
             continue;
         file->base = round_up(end, STRETCH_ALIGNMENT);
         end = file->base + file->bytes;
     }
+    g_hash_table_remove_all(plan->by_path);
     return end <= room || refuse(error, "the job's files take %s side by side, and %s has %s",
                                  format_size(end).text, plan->target->name, format_size(room).text);
 }
@@ -299,6 +301,8 @@ static bool object(struct file_plan *plan, GError *problem, GError **error)
 
 bool file_plan_add(struct file_plan *plan, const struct setup_plan *setup, GError **error)
 {
+    guint first_file = plan->files->len;
+
     FOR_EACH (const struct phase_plan, phase, setup->phases) {
         FOR_EACH (const struct stream_plan, stream, phase->streams) {
             struct claim claim = {setup, stream, phase_index};
@@ -309,7 +313,7 @@ bool file_plan_add(struct file_plan *plan, const struct setup_plan *setup, GErro
                 return false;
         }
     }
-    return !file_plan_is_on_target(plan) || line_up_on_target(plan, setup, error);
+    return !file_plan_is_on_target(plan) || line_up_on_target(plan, setup, first_file, error);
 }
 
 uint64_t scratch_bytes_of(const struct setup_plan *setup)
@@ -322,6 +326,38 @@ uint64_t scratch_bytes_of(const struct setup_plan *setup)
     FOR_EACH (const struct planned_file, file, plan->files)
         bytes += MIN(plot_file_bytes(file->bytes), UINT64_MAX - bytes);
     return bytes;
+}
+
+static void widen(struct holding *stretch, const GArray *holdings)
+{
+    for (guint i = 0; i < holdings->len; i++) {
+        const struct holding *holding = &g_array_index(holdings, struct holding, i);
+
+        if (!holding->file)
+            continue;
+
+        uint64_t start = holding->file->base + holding->start;
+        uint64_t end = MAX(start + holding->bytes, stretch->start + stretch->bytes);
+
+        stretch->start = stretch->bytes ? MIN(stretch->start, start) : start;
+        stretch->bytes = end - stretch->start;
+    }
+}
+
+struct holding stretch_written_by(const struct setup_plan *setup)
+{
+    const struct target device = {
+        .name = "", .kind = TARGET_DEVICE, .size_bytes = setup->size_bytes};
+    g_autoptr(file_plan_t) plan = file_plan_new(&device, NULL, false);
+    struct holding stretch = {0};
+
+    if (!file_plan_add(plan, setup, NULL))
+        return (struct holding){.bytes = setup->size_bytes};
+    FOR_EACH (const struct phase_plan, phase, setup->phases)
+        FOR_EACH (const struct stream_plan, stream, phase->streams)
+            if (stream_writes(stream) && !stream->filing.lay_out_only)
+                widen(&stretch, file_plan_holdings(plan, stream));
+    return stretch;
 }
 
 void file_plan_describe(const struct file_plan *plan, GPtrArray *lines)

@@ -8,13 +8,14 @@
 #define USUAL_SIZE GIB
 
 struct planned_file {
-    struct data_file file; /* not looked at if the file is a stretch of the target */
-    uint64_t base;         /* of that stretch */
-    uint64_t held_bytes;   /* its size before this run */
-    uint64_t bytes;        /* that the streams need */
-    uint64_t seen_bytes;   /* its size once it is laid out, which may be less */
-    uint64_t laid_bytes;   /* what `bytes` was when it was last laid out */
-    uint64_t whole_bytes;  /* for a scratch file: what a stream has taken its share of */
+    struct data_file file;           /* not looked at if the file is a stretch of the target */
+    uint64_t base;                   /* of that stretch */
+    uint64_t held_bytes;             /* its size before this run */
+    uint64_t bytes;                  /* that the streams need */
+    uint64_t seen_bytes;             /* its size once it is laid out, which may be less */
+    uint64_t laid_bytes;             /* what `bytes` was when it was last laid out */
+    uint64_t whole_bytes;            /* for a scratch file: what a stream has taken its share of */
+    const struct target *filesystem; /* a directory on that of a named file of ours */
     enum reserve reserve;
     bool fill;
     bool unlink;
@@ -68,6 +69,8 @@ static inline bool planned_file_needs_layout(const struct planned_file *file)
 
 /* What a set-up's streams take in a directory of scratch files. */
 uint64_t scratch_bytes_of(const struct setup_plan *setup);
+/* Where they write on a file or device: from the first byte to the end of the last. */
+struct holding stretch_written_by(const struct setup_plan *setup);
 /* Adds a line for what is to be made, and for each thing that is to be overwritten. */
 void file_plan_describe(const struct file_plan *plan, GPtrArray *lines);
 

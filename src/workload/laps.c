@@ -6,6 +6,14 @@ bool laps_drop_cache(const struct stream_plan *plan)
            !engine_find(plan->load.engine, NULL)->touches_nothing;
 }
 
+bool laps_sync(const struct stream_files *files)
+{
+    const struct stream_plan *plan = files->plan;
+
+    return plan->syncing.at_end &&
+           (!plan->timing.by_time || (files->count > 1 && !stream_is_random(plan)));
+}
+
 static uint64_t pass_bytes(const struct stream_files *files)
 {
     uint64_t size = files->plan->filing.size.bytes;
@@ -16,62 +24,73 @@ static uint64_t pass_bytes(const struct stream_files *files)
     return size ? MIN(bytes, size) : bytes;
 }
 
-bool laps_carry_on(const struct stream_files *files)
+static bool mixes_in_order(const struct stream_plan *plan)
 {
-    const struct timing *timing = &files->plan->timing;
-    uint64_t pass = pass_bytes(files);
-
-    return timing->laps > 1 &&
-           ((timing->lap_bytes && timing->lap_bytes < pass) ||
-            (timing->lap_ops && timing->lap_ops < pass / stream_most_bytes(files->plan)));
+    return stream_reads(plan) && stream_writes(plan) && !stream_is_random(plan);
 }
 
-/* With several laps of more than the files hold, each is one pass and the limit is for
- * all of them together. */
-static bool laps_are_passes(const struct stream_files *files)
+/*
+ * Covering the files ends a lap sooner. fio counts only queued requests against this length; we
+ * also count those that are to be read back, whose list must end.
+ */
+static uint64_t longest_lap_bytes(const struct stream_plan *plan, uint64_t pass)
 {
-    return files->plan->timing.laps > 1 && files->plan->timing.lap_bytes > pass_bytes(files);
+    bool overwrites = stream_is_random(plan) && stream_writes(plan) && !plan->trims &&
+                      plan->placing.spread != SPREAD_ONCE;
+
+    if (!engine_find(plan->load.engine, NULL)->queues && !stream_reads_back(plan))
+        return UINT64_MAX;
+    return overwrites || (mixes_in_order(plan) && !plan->payload.checking)
+               ? MAX(pass, plan->timing.lap_bytes)
+               : pass;
 }
 
-uint64_t lap_count(const struct stream_files *files)
+static uint64_t all_in(const uint64_t *of_kind)
 {
-    const struct timing *timing = &files->plan->timing;
-    uint64_t unit = stream_least_bytes(files->plan);
-    uint64_t covered = 0;
-
-    if (!laps_are_passes(files))
-        return timing->laps;
-    for (unsigned i = 0; i < files->holdings->len; i++)
-        covered += stream_files_holding(files, i)->bytes / unit * unit;
-    return MAX(timing->laps, (timing->lap_bytes - unit) / MAX(covered, unit) + 1);
+    return of_kind[OP_READ] + of_kind[OP_WRITE] + of_kind[OP_TRIM];
 }
 
-bool lap_has_passes(const struct stream_files *files)
+/* The limits of all laps are pooled, so an early lap may use up those of later ones. */
+static uint64_t left_of(uint64_t each, const struct timing *timing, uint64_t used)
 {
-    const struct stream_plan *plan = files->plan;
+    uint64_t all;
 
-    return !plan->timing.by_time && plan->timing.laps <= 1 &&
-           plan->timing.lap_bytes > pass_bytes(files) &&
-           (laps_drop_cache(plan) || plan->syncing.at_end);
+    if (!each || timing->by_time || !g_uint64_checked_mul(&all, each, timing->laps))
+        return UINT64_MAX;
+    return all - MIN(all, used);
 }
 
-bool laps_sync(const struct stream_files *files)
-{
-    const struct stream_plan *plan = files->plan;
-
-    return plan->syncing.at_end &&
-           (!plan->timing.by_time || (files->count > 1 && !stream_is_random(plan)));
-}
-
-struct lap lap_whole(const struct stream_files *files)
+struct lap lap_after(const struct stream_files *files, const struct tally *done)
 {
     const struct stream_plan *plan = files->plan;
     const struct timing *timing = &plan->timing;
-    bool has_limit = timing->lap_bytes && !laps_are_passes(files);
 
-    if (timing->by_time && !(plan->payload.checking == CHECK_NOW && stream_writes(plan)))
+    if (timing->by_time && !stream_reads_back(plan))
         return (struct lap){UINT64_MAX, UINT64_MAX, !laps_drop_cache(plan) && !laps_sync(files)};
-    return (struct lap){has_limit ? timing->lap_bytes : pass_bytes(files),
-                        timing->lap_ops ? timing->lap_ops : UINT64_MAX,
-                        (has_limit && !lap_has_passes(files)) || laps_carry_on(files)};
+
+    uint64_t pass = pass_bytes(files);
+    uint64_t read_back = stream_reads_back(plan) ? done->bytes[OP_WRITE] : 0;
+    uint64_t left = left_of(timing->lap_bytes ? timing->lap_bytes : pass, timing,
+                            all_in(done->bytes) - read_back);
+
+    return (struct lap){MIN(left, longest_lap_bytes(plan, pass)),
+                        left_of(timing->lap_ops, timing, all_in(done->ops)),
+                        mixes_in_order(plan) && timing->lap_bytes > pass};
+}
+
+struct lap lap_first(const struct stream_files *files)
+{
+    return lap_after(files, &(struct tally){0});
+}
+
+bool laps_are_over(const struct stream_files *files, const struct tally *done, uint64_t laps_done)
+{
+    const struct timing *timing = &files->plan->timing;
+    struct lap next = lap_after(files, done);
+
+    if (timing->by_time)
+        return false;
+    return !next.bytes || !next.ops ||
+           (laps_done >= timing->laps &&
+            all_in(done->bytes) + stream_most_bytes(files->plan) > timing->lap_bytes);
 }

@@ -241,6 +241,9 @@ INLINE void choose_dealt_wait(const struct loop *loop, struct batch *batch)
 {
     const struct batching *batching = &loop->course->batching;
 
+    if (loop->queued && loop->job->recorder && loop->job->recorder->splits)
+        batch->submitted = recorder_note_submission;
+    batch->clock = &loop->course->clock;
     batch->most = batching->reap_most;
     if (loop->held_ns && loop->held_ns < DEAL_AFTER_COMPLETION) {
         batch->wait_ns = wait_until(loop, loop->held_ns);
@@ -300,8 +303,8 @@ static bool finish_dealt(struct loop *loop, const struct request *request, uint6
 
     if (request->op == OP_READ && !dealer_check(loop->job->dealer, request, &mismatch))
         g_propagate_error(note_failure(loop), mismatch);
-    if (recorder && recorder->tracing.each_request)
-        recorder_add_request(recorder, request, loop->now_ns, latency_ns);
+    if (recorder && (recorder->splits || recorder->tracing.each_request))
+        recorder_add_request(recorder, (const struct slot *)request, loop->now_ns, latency_ns);
     return true;
 }
 

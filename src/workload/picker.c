@@ -94,13 +94,20 @@ void picker_rewind(struct picker *picker, uint64_t *random)
     }
 }
 
-/* With gaps, or among random requests, the end of the file is not the end of the pass. */
+/* As in fio, requests with gaps start over only if a gap passes the end by the offset or more. */
+static bool ends_in_gap(const struct picker *picker, const struct walker *walker)
+{
+    return walker->next >= picker->bytes + picker->plan->filing.offset.bytes &&
+           walker->next - picker->plan->placing.gap_bytes < picker->bytes;
+}
+
+/* Among random requests, the end of the file is not the end of the pass. */
 static bool follow_on(const struct picker *picker, const struct walker *walker, uint64_t *offset,
                       uint64_t *length)
 {
     *offset = walker->next;
     if (*offset + walker->least_bytes > picker->bytes) {
-        if (walker->walk == WALK_IN_ORDER && !picker->plan->placing.gap_bytes)
+        if (walker->walk == WALK_IN_ORDER && !ends_in_gap(picker, walker))
             return false;
         *offset = 0;
     }

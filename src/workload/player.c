@@ -34,6 +34,7 @@ struct player {
     uint64_t counts_from_ns;
     uint64_t laps;
     bool went_round;
+    bool failed;
     uint64_t plain_ops_left;
     struct tally ramp;
     struct counters own; /* of its thread, while it counts */
@@ -49,14 +50,14 @@ static bool is_plain(const struct player *player)
            stream_least_bytes(plan) == stream_most_bytes(plan) &&
            (walk == WALK_SHUFFLED || (walk == WALK_IN_ORDER && !plan->placing.gap_bytes)) &&
            player->dealer->files[0].start % stream_least_bytes(plan) == 0 &&
-           !plan->payload.checking && !plan->tracing.each_request &&
+           !plan->payload.checking && !plan->tracing.each_request && !player->recorder.splits &&
            !(batching->submit || batching->reap_least || batching->reap_most || batching->spin);
 }
 
 static bool check_lists(struct player *player, GError **error)
 {
     const struct stream_plan *plan = player->plan;
-    uint64_t needed = dealer_memory_bytes(plan, lap_whole(&player->files));
+    uint64_t needed = dealer_memory_bytes(plan, lap_first(&player->files));
     uint64_t room = needed || plan->tracing.each_request
                         ? MIN(memory_available_bytes() / LIST_SHARE, UINT32_MAX)
                         : 0;
@@ -107,6 +108,8 @@ struct player *player_new(const struct site *site, const struct stream_plan *pla
         .file_count = 1,
         .clock = site->workshop->clock,
     };
+    player->recorder.splits = plan->tracing.interval_ns && player->course.engine->queues &&
+                              !player->course.engine->touches_nothing;
     if (set_up(player, site, error)) {
         player->dealer->shares_files = shares_files;
         return player;
@@ -237,10 +240,8 @@ static bool read_back(struct player *player, struct desk *desk, GError **error)
 }
 
 /* What was written is checked even if the time is up. */
-static bool end_lap(struct player *player, struct desk *desk, bool is_last, GError **error)
+static bool end_lap(struct player *player, struct desk *desk, bool syncs, GError **error)
 {
-    bool syncs = is_last ? player->plan->syncing.at_end : laps_sync(&player->files);
-
     if (syncs && !player_flush(player, error))
         return false;
     return stop_requested() || !dealer_start_reading_back(player->dealer) ||
@@ -256,7 +257,9 @@ static bool is_called_off(struct cue cue)
 static bool run_laps(struct player *player, struct desk *desk, struct cue cue, bool *done,
                      GError **error)
 {
-    const struct timing *timing = &player->plan->timing;
+    const struct stream_files *files = &player->files;
+    const struct tally *tally = &player->job.tally;
+    bool counts = player->act == ACT_COUNTING;
     bool ended = true;
 
     while (ended && own_now_ns(player) < cue.until_ns && !is_called_off(cue)) {
@@ -264,21 +267,15 @@ static bool run_laps(struct player *player, struct desk *desk, struct cue cue, b
             return false;
         if (!ended)
             break;
-
-        struct lap rest = player->dealer->left;
-        bool has_rest = lap_has_passes(&player->files) && rest.bytes && rest.ops;
-
-        *done = !has_rest && player->act == ACT_COUNTING && !timing->by_time &&
-                ++player->laps >= lap_count(&player->files);
+        if (!end_lap(player, desk, laps_sync(files), error))
+            return false;
+        *done = counts && laps_are_over(files, tally, ++player->laps);
         if (*done)
             break;
-        if (!end_lap(player, desk, false, error))
-            return false;
         if (laps_drop_cache(player->plan))
-            stream_files_evict(&player->files);
+            stream_files_evict(files);
         player->went_round = true;
-        start_lap(player, has_rest ? rest : lap_whole(&player->files),
-                  laps_carry_on(&player->files));
+        start_lap(player, counts ? lap_after(files, tally) : lap_first(files), false);
     }
     return true;
 }
@@ -293,7 +290,7 @@ static void wait_for_start(struct player *player, struct cue cue)
         return;
     player->act = ACT_RAMPING;
     pace_start(&player->dealer->pace, player->plan, own_now_ns(player), player->job.random);
-    start_lap(player, lap_whole(&player->files), false);
+    start_lap(player, lap_first(&player->files), false);
 }
 
 static void start_counting(struct player *player)
@@ -306,13 +303,12 @@ static void start_counting(struct player *player)
         player->job.tally = (struct tally){0};
         prepare_tally(player);
         /* As in fio the rest of a first pass is what counts; that of a later one could be tiny. */
-        start_lap(player, lap_whole(&player->files),
+        start_lap(player, lap_first(&player->files),
                   (plan->timing.by_time || !player->went_round) && !plan->payload.checking);
     }
     if (plan->tracing.interval_ns || plan->tracing.each_request) {
-        player->recorder.trace = trace_new();
         player->job.recorder = &player->recorder;
-        recorder_start(&player->recorder, fast_clock_ns(&player->course.clock));
+        recorder_start(&player->recorder, &player->job.tally, fast_clock_ns(&player->course.clock));
     }
     player->counts_from_ns = own_now_ns(player);
     pace_start(&player->dealer->pace, plan, player->counts_from_ns, player->job.random);
@@ -346,9 +342,9 @@ static bool count(struct player *player, struct desk *desk, struct cue cue, GErr
 
     bool fine = run_laps(player, desk, cue, &done, error);
 
-    if (fine && timing->ends_all && !player->endless)
+    fine = fine && (done || end_lap(player, desk, player->plan->syncing.at_end, error));
+    if (timing->ends_all && !player->endless)
         atomic_store(cue.over, true);
-    fine = fine && end_lap(player, desk, true, error);
     add_own_figures(player, since_ns, before);
     if (!player->endless)
         player->act = ACT_DONE;
@@ -381,6 +377,7 @@ bool player_play(struct player *player, struct desk *desk, struct cue cue, GErro
     if (cpus)
         thread_unpin();
     if (!fine) {
+        player->failed = true;
         atomic_store(cue.over, true);
         g_prefix_error(error, "job '%s': ", player->plan->name);
     }
@@ -398,6 +395,7 @@ static void add_to_part(struct player *player, struct reading *part)
     if (!player->recorder.trace || part->trace)
         return;
     part->trace = g_rc_box_acquire(player->recorder.trace);
+    part->trace->failed = player->failed;
     memcpy(part->trace->depths, player->job.tally.depths, sizeof part->trace->depths);
 }
 

@@ -12,9 +12,9 @@ from fio_peer import fio, fio_json, log_of, needs_fio, our_json
 NULL = ["--name=job", "--ioengine=null", "--size=1m"]
 
 
-def run_text(tool, text, *arguments):
+def run_text(tool, text, *arguments, **options):
     (tool.directory / "job.fio").write_bytes(text.encode())
-    return our_json(tool, "job.fio", *arguments)["jobs"]
+    return our_json(tool, "job.fio", *arguments, **options)["jobs"]
 
 
 def refusal_of(tool, text, *arguments):
@@ -149,9 +149,17 @@ def test_files_that_are_no_jobs(tool):
 
 
 def test_harmless_options_get_a_notice_unless_they_ask_for_nothing(tool):
-    done = tool("fio", *NULL, "--gtod_reduce=1", "--disable_lat=0", "--zonemode=none", "--minimal")
+    done = tool("fio", *NULL, "--gtod_reduce=1", "--disable_lat=0", "--zonemode=none")
     assert "gtod_reduce is ignored" in done.stderr
     assert "disable_lat" not in done.stderr and "zonemode" not in done.stderr
+
+
+def test_output_for_programs_comes_with_nothing_else(tool):
+    job = ["--name=a", "--rw=write", "--size=64k", "--iodepth=8", "--gtod_reduce=1", "--unlink=1"]
+    assert tool("fio", *job, "--minimal").stderr == ""
+    done = tool("fio", *job, "--output-format=json")
+    notes = " ".join(json.loads(done.stdout)["ioverdict_notes"])
+    assert done.stderr == "" and "gtod_reduce" in notes and "depth-not-reached" in notes
 
 
 def test_the_page_of_options_is_current(tool):
@@ -233,6 +241,37 @@ def test_all_formats_and_logs_tell_of_the_same_requests(tool):
     assert {entry.value for entry in log_of(tool.directory / "log_iops.1.log")} == {1}
 
 
+@pytest.mark.linux
+@pytest.mark.parametrize("engine", ["libaio", "io_uring"])
+def test_a_queued_request_is_timed_in_two_parts(tool, disks, throttle, engine):
+    loop = disks.loop(4)
+    throttle(tool, loop, read_iops=100)
+    job = ["--name=a", f"--filename={loop}", "--direct=1", "--number_ios=30", "--write_lat_log"]
+    side = our_json(tool, *job, f"--ioengine={engine}")["jobs"][0]["read"]
+    slat, clat, lat = (
+        [entry.value for entry in log_of(tool.directory / f"a_{kind}.1.log")]
+        for kind in ("slat", "clat", "lat")
+    )
+    assert len(lat) == 30 and [s + c for s, c in zip(slat, clat)] == lat
+    assert 0 < sum(slat) and max(clat) > max(lat) / 2, "the throttle's wait is completion"
+    for kind, times in ("slat", slat), ("clat", clat):
+        assert side[f"{kind}_ns"]["mean"] == pytest.approx(sum(times) / 30, rel=0.01)
+    assert our_json(tool, *job)["jobs"][0]["read"]["slat_ns"]["N"] == 0
+
+
+def test_jobs_report_how_far_they_came_before_an_error(tool):
+    (tool.directory / "zeros").write_bytes(bytes(4096))
+    beside, broken, later = run_text(
+        tool,
+        "[beside]\nioengine=null\nsize=1p\n"
+        "[broken]\nfilename=zeros\nverify=md5\nstartdelay=200ms\n"
+        "[later]\nstonewall\nioengine=null\nsize=4k\n",
+        status=3,
+    )
+    assert beside["error"] == 0 and beside["read"]["total_ios"] > 0
+    assert broken["error"] and later["error"] and later["read"]["total_ios"] == 0
+
+
 def test_averaged_logs_add_up_and_a_rate_is_never_passed(tool):
     logs = ["--write_iops_log", "--write_bw_log", "--log_avg_msec=50", "--log_offset=1"]
     job = our_json(tool, *NULL, "--rate_iops=1000", *logs)["jobs"][0]
@@ -309,8 +348,8 @@ def test_data_compresses_as_the_job_says(tool, option, least, most):
 def test_notes_say_where_the_numbers_mislead(tool, disks):
     point, _ = disks.filesystem()
     common = ["--name=a", f"--directory={point}", "--size=8m", "--bs=64k"]
-    lax = tool("fio", *common, "--rw=write", "--iodepth=8", "--minimal")
-    assert "Note" not in lax.stdout
+    lax = tool("fio", *common, "--rw=write", "--iodepth=8", "--output=out")
+    assert "Note" not in (tool.directory / "out").read_text()
     for note in "unflushed", "compressible", "depth-not-reached":
         assert f"Note ({note})" in lax.stderr
     assert "Note (cached)" in tool("fio", *common, "--invalidate=0").stdout

@@ -121,6 +121,25 @@ def test_generated_jobs_do_what_they_do_in_fio(tool, seed):
         assert abs(syncs[0] - syncs[1]) <= ("io_size" in job or "loops" in job), job
 
 
+def test_limits_end_a_job_where_they_do_in_fio(tool):
+    jobs = [
+        dict(rw="write", verify="md5", io_size="1100k"),
+        dict(rw="write", verify="md5", io_size="1m", number_ios=100),
+        dict(rw="randwrite", norandommap=1, io_size="1m", loops=2),
+        dict(rw="randread", norandommap=1, io_size="1m", loops=2),
+        dict(rw="randread", norandommap=1, io_size="1m", loops=2, ioengine="libaio"),
+        dict(rw="write:8k", bs="8k", size="260k"),
+        dict(rw="write:8k", bs="8k"),
+        dict(rw="write", verify="md5", blockalign=100),
+    ]
+    sections = [(f"job{n}", {"size": "256k", **job}) for n, job in enumerate(jobs)]
+    theirs, ours = (
+        [(job["read"]["total_ios"], job["write"]["total_ios"]) for job in report["jobs"]]
+        for _, report in both(tool, sections)
+    )
+    assert ours == theirs
+
+
 def test_the_kernel_gets_the_same_calls(tool):
     """Seen by strace, and so resting on neither tool's own count."""
     sections = [

@@ -43,6 +43,17 @@ def test_a_job_that_writes_needs_destroy_data_for_a_file(tool):
     assert (tool.directory / "image").read_bytes().index(bytes(4096)) in range(65530, 65537)
 
 
+@pytest.mark.linux
+def test_it_announces_the_stretch_that_it_overwrites(tool):
+    (tool.directory / "image").write_bytes(bytes(8 * MIB))
+    job = job_file(tool, "[in]\nsize=1m\n[out]\nrw=write\noffset=1m\nsize=2m\n")
+    done = tool("run", "image", *job, "--runs", "1", "--destroy-data", "image")
+    assert "overwrite 2 MiB of image from offset 2 MiB on" in done.stderr
+    data = (tool.directory / "image").read_bytes()
+    assert data[: 2 * MIB] + data[4 * MIB :] == bytes(6 * MIB)
+    assert bytes(4096) not in data[2 * MIB : 4 * MIB]
+
+
 def test_clones_take_their_shares_of_one_whole(tool):
     job = job_file(tool, "[job]\nfilename=disk\nsize=25%\noffset_increment=25%\nnumjobs=4\n")
     assert "1.00 GiB of scratch files" in " ".join(tool("run", *job, "--dry-run").stdout.split())

@@ -87,7 +87,9 @@ static void check_fio_output(const struct fio_script *script, const GPtrArray *c
 
     result_add_setup(result, "jobs");
 
-    g_autoptr(fio_sheet_t) sheet = fio_sheet_new(script, clones, result, (struct fio_occasion){0});
+    g_autoptr(document_t) notes = document_new();
+    g_autoptr(fio_sheet_t) sheet =
+        fio_sheet_new(script, clones, result, (struct fio_occasion){.notes = notes});
 
     g_free(fio_render(sheet));
 }

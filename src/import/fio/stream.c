@@ -265,12 +265,9 @@ static void set_timing(const struct fio_settings *settings, unsigned number, str
     timing->run_ns = settings->runtime;
     timing->by_time = settings->time_based && settings->runtime;
     timing->laps = (unsigned)MAX(settings->loops, 1);
-    /* In fio only a check interrupts a job that goes by time. */
-    if (!timing->by_time || settings->verify) {
-        timing->lap_bytes = settings->io_size.bytes +
-                            (uint64_t)(settings->io_size.share * (double)settings->size.bytes);
-        timing->lap_ops = settings->number_ios;
-    }
+    timing->lap_bytes = settings->io_size.bytes +
+                        (uint64_t)(settings->io_size.share * (double)settings->size.bytes);
+    timing->lap_ops = settings->number_ios;
     timing->think_ns = settings->thinktime;
     timing->think_ops = settings->thinktime ? (unsigned)settings->thinktime_blocks : 0;
     timing->poisson = settings->poisson;

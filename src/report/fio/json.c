@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define NOTES_KEY "ioverdict_notes"
+
 static void set_whole(json_t *object, const char *key, double number)
 {
     json_object_set_new(object, key, json_integer((json_int_t)fmin(number, 0x1p62)));
@@ -42,17 +44,17 @@ static void add_bins(json_t *bins, const struct histogram *histogram)
 }
 
 static void add_percentiles(const struct fio_sheet *sheet, const struct fio_entry *entry,
-                            const struct fio_side *side, json_t *latency)
+                            const struct fio_latency *latency, json_t *object)
 {
     const struct fio_percentiles *list = entry->settings->percentiles;
 
-    for (unsigned i = 0; side->histogram && i < list->count; i++) {
+    for (unsigned i = 0; latency->histogram && i < list->count; i++) {
         g_autofree char *key = g_strdup_printf("%f", list->of[i]);
 
-        set_whole(facts_group(latency, "percentile"), key, fio_percentile_ns(side, list->of[i]));
+        set_whole(facts_group(object, "percentile"), key, fio_percentile_ns(latency, list->of[i]));
     }
-    if (side->histogram && sheet->script->formats & FIO_FORMAT_BINS)
-        add_bins(facts_group(latency, "bins"), side->histogram);
+    if (latency->histogram && sheet->script->formats & FIO_FORMAT_BINS)
+        add_bins(facts_group(object, "bins"), latency->histogram);
 }
 
 static void add_rates(const struct fio_sheet *sheet, const struct fio_entry *entry, int index,
@@ -77,7 +79,7 @@ static void add_side(const struct fio_sheet *sheet, const struct fio_entry *entr
                      json_t *object)
 {
     const struct fio_side *side = &entry->sides[index];
-    double ops = (double)side->latency_ns.count;
+    double ops = (double)side->lat.ns.count;
 
     set_whole(object, "io_bytes", side->bytes);
     set_whole(object, "io_kbytes", side->bytes / KIB);
@@ -89,15 +91,15 @@ static void add_side(const struct fio_sheet *sheet, const struct fio_entry *entr
     /* A short request is an error here, and none is ever dropped. */
     set_whole(object, "short_ios", 0);
     set_whole(object, "drop_ios", 0);
-    add_latency(object, "slat_ns", &(struct summary){0});
+    add_latency(object, "slat_ns", &side->slat.ns);
 
-    json_t *completion = add_latency(object, "clat_ns", &side->latency_ns);
-    json_t *whole = add_latency(object, "lat_ns", &side->latency_ns);
+    json_t *completion = add_latency(object, "clat_ns", &side->clat.ns);
+    json_t *whole = add_latency(object, "lat_ns", &side->lat.ns);
 
     if (entry->settings->clat_percentiles)
-        add_percentiles(sheet, entry, side, completion);
+        add_percentiles(sheet, entry, &side->clat, completion);
     if (entry->settings->lat_percentiles)
-        add_percentiles(sheet, entry, side, whole);
+        add_percentiles(sheet, entry, &side->lat, whole);
     add_rates(sheet, entry, index, object);
 }
 
@@ -143,9 +145,9 @@ static json_t *job_of(const struct fio_sheet *sheet, const struct fio_entry *ent
     for (int i = 0; i < FIO_SIDES; i++)
         if (fio_shows_side(entry, i))
             add_side(sheet, entry, i, facts_group(job, fio_side_names[i]));
-    set_whole(facts_group(job, "sync"), "total_ios", (double)entry->syncs.latency_ns.count);
+    set_whole(facts_group(job, "sync"), "total_ios", (double)entry->syncs.ns.count);
     add_percentiles(sheet, entry, &entry->syncs,
-                    add_latency(facts_group(job, "sync"), "lat_ns", &entry->syncs.latency_ns));
+                    add_latency(facts_group(job, "sync"), "lat_ns", &entry->syncs.ns));
     add_usage(entry, job);
     add_distributions(entry, job);
     set_whole(job, "latency_depth", (double)entry->settings->iodepth);
@@ -170,12 +172,44 @@ static json_t *disk_of(const struct fio_sheet *sheet)
     return disk;
 }
 
+static void add_note(json_t *root, const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    if (!json_object_get(root, NOTES_KEY))
+        json_object_set_new(root, NOTES_KEY, json_array());
+    json_array_append_new(json_object_get(root, NOTES_KEY), json_string(valid));
+}
+
+static void add_notes(const struct fio_sheet *sheet, json_t *root)
+{
+    FOR_EACH (const char, notice, sheet->script->notices)
+        add_note(root, notice);
+    FOR_EACH (const struct block, block, sheet->occasion.notes->blocks) {
+        g_autofree char *line = fio_note_line(block);
+
+        add_note(root, line);
+    }
+}
+
+/* The closing quote; NULL if the line has no key. */
+static const char *end_of_key(const char *line)
+{
+    const char *at = line + strspn(line, " ");
+
+    if (*at++ != '"')
+        return NULL;
+    while (*at != '"')
+        at += *at == '\\' ? 2 : 1;
+    return at[1] == ':' ? at : NULL;
+}
+
 /* fio has a blank before each colon, and scripts that use grep and awk count on it. */
 static void add_spaced(const char *dump, GString *text)
 {
     for (const char *line = dump; *line;) {
         const char *end = line + strcspn(line, "\n");
-        const char *colon = g_strstr_len(line, end - line, "\": ");
+        const char *colon = end_of_key(line);
         const char *cut = colon ? colon + 1 : line;
 
         g_string_append_len(text, line, cut - line);
@@ -202,6 +236,7 @@ void fio_add_json(const struct fio_sheet *sheet, GString *text)
         json_array_append_new(jobs, job_of(sheet, entry));
     if (sheet->disk_name)
         json_object_set_new(root, "disk_util", json_pack("[o]", disk_of(sheet)));
+    add_notes(sheet, root);
 
     char *dump = json_dumps(root, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 

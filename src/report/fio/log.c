@@ -8,10 +8,13 @@
 static const struct {
     const char *suffix;
     enum fio_log log;
-    bool stays_empty;
+    enum fio_span span;
 } kinds[] = {
-    {"bw", FIO_LOG_BW},    {"iops", FIO_LOG_IOPS},      {"lat", FIO_LOG_LAT},
-    {"clat", FIO_LOG_LAT}, {"slat", FIO_LOG_LAT, true},
+    {"bw", FIO_LOG_BW},
+    {"iops", FIO_LOG_IOPS},
+    {"lat", FIO_LOG_LAT},
+    {"clat", FIO_LOG_LAT, FIO_SPAN_COMPLETION},
+    {"slat", FIO_LOG_LAT, FIO_SPAN_SUBMISSION},
 };
 
 static void log_file_free(struct fio_log_file *file)
@@ -43,7 +46,7 @@ GPtrArray *fio_log_files(const GPtrArray *clones)
 
             struct fio_log_file file = {
                 path_of(clone, settings->logs[kinds[i].log], kinds[i].suffix), clone, kinds[i].log,
-                kinds[i].stays_empty, !settings->per_job_logs};
+                kinds[i].span, !settings->per_job_logs};
 
             g_ptr_array_add(files, g_memdup2(&file, sizeof file));
         }
@@ -51,14 +54,21 @@ GPtrArray *fio_log_files(const GPtrArray *clones)
     return files;
 }
 
+static uint64_t latency_of(const struct trace_entry *entry, enum fio_span span)
+{
+    if (span == FIO_SPAN_SUBMISSION)
+        return entry->submit_ns;
+    return entry->latency_ns - (span == FIO_SPAN_COMPLETION ? entry->submit_ns : 0);
+}
+
 /* The bandwidth of a single request is its size over its latency. */
-static uint64_t value_of(const struct trace_entry *entry, enum fio_log log)
+static uint64_t value_of(const struct trace_entry *entry, const struct fio_log_file *file)
 {
     double seconds = fmax((double)(entry->span_ns ? entry->span_ns : entry->latency_ns), 1) / 1e9;
 
-    if (log == FIO_LOG_LAT)
-        return entry->latency_ns / entry->ops;
-    if (log == FIO_LOG_BW)
+    if (file->log == FIO_LOG_LAT)
+        return latency_of(entry, file->span) / entry->ops;
+    if (file->log == FIO_LOG_BW)
         return (uint64_t)round((double)entry->bytes / KIB / seconds);
     return entry->span_ns ? (uint64_t)round(entry->ops / seconds) : 1;
 }
@@ -79,7 +89,7 @@ static void add_line(GString *lines, const struct fio_log_file *file,
                      const struct trace_entry *entry, uint64_t origin_ms)
 {
     add_field(lines, origin_ms + entry->end_ns / MILLISECOND);
-    add_field(lines, value_of(entry, file->log));
+    add_field(lines, value_of(entry, file));
     add_field(lines, fio_direction_of(entry->kind));
     add_field(lines, entry->span_ns ? 0 : entry->bytes);
     if (file->clone->job->settings.log_offset)
@@ -92,7 +102,7 @@ char *fio_log_lines(const struct fio_sheet *sheet, const struct fio_log_file *fi
     const struct fio_settings *settings = &file->clone->job->settings;
     const struct phase *part = fio_part_of(sheet->result, file->clone);
 
-    if (!part || !part->trace || file->stays_empty)
+    if (!part || !part->trace)
         return NULL;
 
     const GArray *entries = settings->log_avg_msec ? part->trace->intervals : part->trace->requests;
@@ -103,7 +113,8 @@ char *fio_log_lines(const struct fio_sheet *sheet, const struct fio_log_file *fi
     for (guint end = MIN(entries->len, *cursor + LINES_AT_ONCE); *cursor < end; ++*cursor) {
         const struct trace_entry *entry = &g_array_index(entries, struct trace_entry, *cursor);
 
-        if (fio_direction_of(entry->kind) < FIO_DIRECTIONS)
+        if (fio_direction_of(entry->kind) < FIO_DIRECTIONS &&
+            (file->span != FIO_SPAN_SUBMISSION || part->trace->submission.of[entry->kind]))
             add_line(lines, file, entry, (uint64_t)(origin_s * 1000));
     }
     return lines ? g_string_free(lines, false) : NULL;

@@ -3,12 +3,19 @@
 
 #include "report/fio/sheet.h"
 
+/* Of a request's latency. */
+enum fio_span {
+    FIO_SPAN_WHOLE,
+    FIO_SPAN_SUBMISSION,
+    FIO_SPAN_COMPLETION,
+};
+
 /* One clone's lines for one file. */
 struct fio_log_file {
     char *path;
     const struct fio_clone *clone;
     enum fio_log log;
-    bool stays_empty; /* slat, which we do not time apart */
+    enum fio_span span;
     bool appends;
 };
 

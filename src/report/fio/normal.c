@@ -83,11 +83,11 @@ static void add_latency(GString *text, const char *title, const struct summary *
                            floor(ns->max / unit), ns->mean / unit, ns->stddev / unit);
 }
 
-static void add_percentiles(GString *text, const char *title, const struct fio_side *side,
+static void add_percentiles(GString *text, const char *title, const struct fio_latency *latency,
                             const struct fio_percentiles *list)
 {
-    struct summary ends = {.min = fio_percentile_ns(side, list->of[0]),
-                           .max = fio_percentile_ns(side, list->of[list->count - 1])};
+    struct summary ends = {.min = fio_percentile_ns(latency, list->of[0]),
+                           .max = fio_percentile_ns(latency, list->of[list->count - 1])};
     double unit = pow(1000, unit_for(&ends));
     int width = MAX(5, (int)log10(fmax(1, ends.max / unit)) + 1);
 
@@ -95,7 +95,7 @@ static void add_percentiles(GString *text, const char *title, const struct fio_s
     for (unsigned i = 0; i < list->count; i++)
         g_string_append_printf(text, "%s%s %5.2fth=[%*.0f]", i ? "," : "",
                                i % PERCENTILES_PER_LINE ? "" : "\n     |", list->of[i], width,
-                               ceil(fio_percentile_ns(side, list->of[i]) / unit));
+                               ceil(fio_percentile_ns(latency, list->of[i]) / unit));
     g_string_append_c(text, '\n');
 }
 
@@ -107,16 +107,18 @@ static void add_side(GString *text, const struct fio_sheet *sheet, const struct 
 
     g_string_append_printf(
         text, "  %s: IOPS=%s, BW=%s(%s/%.0fmsec)%s\n", fio_side_names[index],
-        scaled(floor(fio_per_second(side, (double)side->latency_ns.count)), 1000, "").text,
+        scaled(floor(fio_per_second(side, (double)side->lat.ns.count)), 1000, "").text,
         both_ways(fio_per_second(side, side->bytes), "B/s").text,
         scaled(side->bytes, KIB, "B").text, fio_milliseconds(side->seconds),
         index == FIO_WRITE ? "; 0 zone resets" : "");
-    add_latency(text, "clat", &side->latency_ns);
-    add_latency(text, "lat", &side->latency_ns);
+    if (side->slat.histogram)
+        add_latency(text, "slat", &side->slat.ns);
+    add_latency(text, "clat", &side->clat.ns);
+    add_latency(text, "lat", &side->lat.ns);
     if (entry->settings->clat_percentiles)
-        add_percentiles(text, "clat", side, entry->settings->percentiles);
+        add_percentiles(text, "clat", &side->clat, entry->settings->percentiles);
     if (entry->settings->lat_percentiles)
-        add_percentiles(text, "lat", side, entry->settings->percentiles);
+        add_percentiles(text, "lat", &side->lat, entry->settings->percentiles);
     if (kib->count == 0)
         return;
     g_string_append_printf(
@@ -157,8 +159,8 @@ static void add_usage(GString *text, const struct fio_entry *entry)
                                entry->depth_percents[i]);
     g_string_append_printf(
         text, "\n     issued rwts: total=%zu,%zu,%zu,%zu short=0,0,0,0 dropped=0,0,0,0\n",
-        entry->sides[FIO_READ].latency_ns.count, entry->sides[FIO_WRITE].latency_ns.count,
-        entry->sides[FIO_TRIM].latency_ns.count, entry->syncs.latency_ns.count);
+        entry->sides[FIO_READ].lat.ns.count, entry->sides[FIO_WRITE].lat.ns.count,
+        entry->sides[FIO_TRIM].lat.ns.count, entry->syncs.ns.count);
 }
 
 static void add_entry(GString *text, const struct fio_sheet *sheet, const struct fio_entry *entry)
@@ -174,13 +176,13 @@ static void add_entry(GString *text, const struct fio_sheet *sheet, const struct
     if (description)
         g_string_append_printf(text, "  Description  : [%s]\n", description);
     for (int i = 0; i < FIO_SIDES; i++)
-        if (fio_shows_side(entry, i) && entry->sides[i].histogram)
+        if (fio_shows_side(entry, i) && entry->sides[i].lat.histogram)
             add_side(text, sheet, entry, i);
     for (int unit = 0; unit < 3; unit++)
         add_classes(text, entry, unit);
     if (entry->syncs.histogram) {
         g_string_append(text, "  fsync/fdatasync/sync_file_range:\n");
-        add_latency(text, "sync", &entry->syncs.latency_ns);
+        add_latency(text, "sync", &entry->syncs.ns);
         add_percentiles(text, "sync", &entry->syncs, entry->settings->percentiles);
     }
     add_usage(text, entry);

@@ -35,14 +35,27 @@ double fio_start_of(const struct phase *part, const struct fio_clone *clone)
            (double)(timing->delay_ns + timing->ramp_ns) / 1e9;
 }
 
-static void add_requests(struct fio_side *side, const struct histogram *histogram, double bytes,
-                         double seconds)
+static void add_latencies(struct fio_latency *latency, const struct histogram *histogram)
 {
     if (!histogram || histogram_count(histogram) == 0)
         return;
-    side->histogram = side->histogram ? side->histogram : g_new0(struct histogram, 1);
-    histogram_merge(side->histogram, histogram);
-    side->bytes += or_zero(bytes);
+    latency->histogram = latency->histogram ? latency->histogram : g_new0(struct histogram, 1);
+    histogram_merge(latency->histogram, histogram);
+}
+
+static void add_requests(struct fio_side *side, const struct phase *part,
+                         enum fio_direction direction, double seconds)
+{
+    enum op_kind kind = kinds[direction];
+    const struct histogram *whole = part->latencies.of[kind];
+    bool is_split = part->trace && part->trace->submission.of[kind];
+
+    if (!whole || histogram_count(whole) == 0)
+        return;
+    add_latencies(&side->slat, is_split ? part->trace->submission.of[kind] : NULL);
+    add_latencies(&side->clat, is_split ? part->trace->completion.of[kind] : whole);
+    add_latencies(&side->lat, whole);
+    side->bytes += or_zero(part->totals.of[byte_counters[direction]]);
     side->seconds = fmax(side->seconds, seconds);
 }
 
@@ -111,14 +124,11 @@ static void add_part(struct fio_entry *entry, const struct fio_clone *clone,
     double seconds = or_zero(total[COUNTER_SECONDS]);
 
     for (enum fio_direction i = 0; i < FIO_DIRECTIONS; i++) {
-        const struct histogram *histogram = part->latencies.of[kinds[i]];
-
-        add_requests(&entry->sides[i], histogram, total[byte_counters[i]],
-                     seconds_for(part, clone, i));
+        add_requests(&entry->sides[i], part, i, seconds_for(part, clone, i));
         if (entry->settings->mixing != FIO_APART)
-            add_requests(&entry->sides[FIO_MIX], histogram, total[byte_counters[i]], seconds);
+            add_requests(&entry->sides[FIO_MIX], part, i, seconds);
     }
-    add_requests(&entry->syncs, part->latencies.of[OP_SYNC], 0, seconds);
+    add_latencies(&entry->syncs, part->latencies.of[OP_SYNC]);
     entry->seconds = fmax(entry->seconds, seconds);
     entry->job_seconds += seconds;
     entry->user_percent += or_zero(total[COUNTER_USER_CPU_NS]);
@@ -133,13 +143,13 @@ static double middle_of(unsigned bucket)
     return (double)(histogram_bucket_start(bucket) + histogram_bucket_start(bucket + 1) - 1) / 2;
 }
 
-static void summarise_latency(struct fio_side *side)
+static void summarise_latency(struct fio_latency *latency)
 {
-    struct summary *summary = &side->latency_ns;
+    struct summary *summary = &latency->ns;
     double squares = 0;
 
-    for (unsigned i = 0; side->histogram && i < HISTOGRAM_BUCKETS; i++) {
-        uint64_t count = side->histogram->counts[i];
+    for (unsigned i = 0; latency->histogram && i < HISTOGRAM_BUCKETS; i++) {
+        uint64_t count = latency->histogram->counts[i];
 
         if (count == 0)
             continue;
@@ -188,7 +198,7 @@ static void add_to_total(struct fio_total *total, const struct fio_side *side)
 {
     double rate = fio_per_second(side, side->bytes);
 
-    if (!side->histogram)
+    if (!side->lat.histogram)
         return;
     total->least_bytes_per_s = total->bytes > 0 ? fmin(total->least_bytes_per_s, rate) : rate;
     total->least_seconds =
@@ -205,9 +215,11 @@ static void finish_entry(struct fio_sheet *sheet, struct fio_entry *entry)
 
     g_array_set_size(sheet->groups, MAX(sheet->groups->len, group + 1));
     for (int i = 0; i < FIO_SIDES; i++) {
-        summarise_latency(&entry->sides[i]);
+        summarise_latency(&entry->sides[i].slat);
+        summarise_latency(&entry->sides[i].clat);
+        summarise_latency(&entry->sides[i].lat);
         if (i < FIO_DIRECTIONS)
-            add_to_classes(entry->sides[i].histogram, entry->class_percents);
+            add_to_classes(entry->sides[i].clat.histogram, entry->class_percents);
         if (fio_shows_side(entry, i))
             add_to_total(&g_array_index(sheet->groups, struct fio_group, group).sides[i],
                          &entry->sides[i]);
@@ -221,8 +233,11 @@ static void finish_entry(struct fio_sheet *sheet, struct fio_entry *entry)
 
 static void entry_free(struct fio_entry *entry)
 {
-    for (int i = 0; i < FIO_SIDES; i++)
-        g_free(entry->sides[i].histogram);
+    for (int i = 0; i < FIO_SIDES; i++) {
+        g_free(entry->sides[i].slat.histogram);
+        g_free(entry->sides[i].clat.histogram);
+        g_free(entry->sides[i].lat.histogram);
+    }
     g_free(entry->syncs.histogram);
     g_free(entry);
 }
@@ -291,7 +306,7 @@ struct fio_sheet *fio_sheet_new(const struct fio_script *script, const GPtrArray
             entry->start_s = occasion.started_s + fio_start_of(part, clone);
         if (part)
             add_part(entry, clone, part);
-        else
+        if (!part || (part->trace && part->trace->failed))
             entry->error = occasion.error;
     }
     FOR_EACH (struct fio_entry, entry, sheet->entries)
@@ -325,9 +340,9 @@ double fio_milliseconds(double seconds)
     return seconds > 0 ? fmax(1, round(seconds * 1000)) : 0;
 }
 
-double fio_percentile_ns(const struct fio_side *side, double percent)
+double fio_percentile_ns(const struct fio_latency *latency, double percent)
 {
-    return side->histogram ? round(histogram_quantile(side->histogram, percent / 100)) : 0;
+    return latency->histogram ? round(histogram_quantile(latency->histogram, percent / 100)) : 0;
 }
 
 double fio_share_percent(const struct fio_sheet *sheet, const struct fio_entry *entry, int side)
@@ -337,6 +352,11 @@ double fio_share_percent(const struct fio_sheet *sheet, const struct fio_entry *
     double own = entry->sides[side].kib_per_s.mean * KIB;
 
     return total->bytes > 0 ? fmin(100, 100 * own * total->most_seconds / total->bytes) : 0;
+}
+
+char *fio_note_line(const struct block *note)
+{
+    return note->title ? g_strconcat(note->title, ": ", note->text, NULL) : g_strdup(note->text);
 }
 
 char *fio_date(const struct fio_sheet *sheet)

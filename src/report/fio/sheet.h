@@ -4,6 +4,7 @@
 #include "import/fio/plan.h"
 #include "model/result.h"
 #include "model/trace.h"
+#include "report/document.h"
 
 enum {
     FIO_MIX = FIO_DIRECTIONS, /* all three together */
@@ -31,15 +32,22 @@ enum fio_disk_figure {
 struct fio_occasion {
     double started_s; /* since 1970 */
     long pid;
-    int error; /* the errno of jobs that did not end */
+    int error; /* the errno of jobs that failed or never began */
+    const struct document *notes;
+};
+
+struct fio_latency {
+    struct histogram *histogram; /* NULL if there were no requests */
+    struct summary ns;
 };
 
 /* The requests of one direction. As in fio, what did not happen is 0. */
 struct fio_side {
     double bytes;
     double seconds;
-    struct histogram *histogram; /* NULL if there were none */
-    struct summary latency_ns;
+    struct fio_latency slat; /* submission, if the engine queues */
+    struct fio_latency clat; /* the rest */
+    struct fio_latency lat;
     struct summary kib_per_s; /* over intervals, as is the next */
     struct summary iops;
 };
@@ -53,7 +61,7 @@ struct fio_entry {
     double start_s; /* since 1970 */
     double seconds; /* the longest */
     struct fio_side sides[FIO_SIDES];
-    struct fio_side syncs;
+    struct fio_latency syncs;
     double job_seconds; /* their sum */
     double user_percent;
     double system_percent;
@@ -104,9 +112,10 @@ enum fio_direction fio_direction_of(enum op_kind kind);
 bool fio_shows_side(const struct fio_entry *entry, int side);
 double fio_per_second(const struct fio_side *side, double amount);
 double fio_milliseconds(double seconds);
-double fio_percentile_ns(const struct fio_side *side, double percent);
+double fio_percentile_ns(const struct fio_latency *latency, double percent);
 /* Of its group's bandwidth. */
 double fio_share_percent(const struct fio_sheet *sheet, const struct fio_entry *entry, int side);
+char *fio_note_line(const struct block *note);
 /* As ctime() has it. */
 char *fio_date(const struct fio_sheet *sheet);
 

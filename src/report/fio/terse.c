@@ -20,13 +20,14 @@ static void add_latency(GString *line, const struct summary *ns)
 static void add_percentiles(GString *line, const struct fio_settings *settings,
                             const struct fio_side *side)
 {
+    const struct fio_latency *latency = settings->lat_percentiles ? &side->lat : &side->clat;
     const struct fio_percentiles *list = settings->percentiles;
     unsigned count = settings->clat_percentiles || settings->lat_percentiles ? list->count : 0;
 
     for (unsigned i = 0; i < FIO_MOST_PERCENTILES; i++) {
         if (i < count)
             g_string_append_printf(line, ";%f%%=%.0f", list->of[i],
-                                   floor(fio_percentile_ns(side, list->of[i]) / 1e3));
+                                   floor(fio_percentile_ns(latency, list->of[i]) / 1e3));
         else
             g_string_append(line, ";0%=0");
     }
@@ -40,12 +41,12 @@ static void add_side(GString *line, const struct fio_sheet *sheet, const struct 
 
     g_string_append_printf(line, ";%.0f;%.0f;%.0f;%.0f", floor(side->bytes / KIB),
                            floor(fio_per_second(side, side->bytes / KIB)),
-                           floor(fio_per_second(side, (double)side->latency_ns.count)),
+                           floor(fio_per_second(side, (double)side->lat.ns.count)),
                            fio_milliseconds(side->seconds));
-    add_latency(line, &(struct summary){0});
-    add_latency(line, &side->latency_ns);
+    add_latency(line, &side->slat.ns);
+    add_latency(line, &side->clat.ns);
     add_percentiles(line, entry->settings, side);
-    add_latency(line, &side->latency_ns);
+    add_latency(line, &side->lat.ns);
     g_string_append_printf(line, ";%.0f;%.0f;%f%%;%f;%f", kib->min, kib->max,
                            fio_share_percent(sheet, entry, index), kib->mean, kib->stddev);
     if (sheet->script->terse_version == 5)
