@@ -95,6 +95,17 @@ static void add_likely(const struct gap *gap, GPtrArray *found)
     }
 }
 
+/* An experiment's outcome stands when its result is judged again. */
+static void drop_ruled_out(const struct gap *gap, GPtrArray *found)
+{
+    const json_t *settings = json_object_get(json_object_get(gap->slow.phase->details, RULED_OUT),
+                                             gap->fast.setup->name);
+
+    for (guint i = found->len; i-- > 0;)
+        if (json_object_get(settings, ((struct finding *)found->pdata[i])->setting))
+            g_ptr_array_remove_index(found, i);
+}
+
 /* If the run itself switched one setting, that is the cause, in the rule's words if one saw it. */
 static void credit_experiment(const struct gap *gap, GPtrArray *found)
 {
@@ -227,6 +238,7 @@ static void explain(GPtrArray *causes, const struct gap *gap, bool conditional)
         return;
     if (gap_ratio(gap) > 1) {
         add_likely(gap, found);
+        drop_ruled_out(gap, found);
         credit_experiment(gap, found);
         credit_cache(gap, found);
         credit_own_switch(gap, found);

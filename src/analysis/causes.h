@@ -3,6 +3,9 @@
 
 #include "analysis/gap.h"
 
+/* In the slow phase's details: by faster set-up and setting, the little that --prove closed. */
+#define RULED_OUT "ruled_out"
+
 /* Needs the comparisons and the notes. */
 void add_causes(struct result *result);
 void sort_findings(struct result *result);

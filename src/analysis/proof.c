@@ -155,6 +155,9 @@ static void apply_to_phase(struct result *result, const struct experiment *exper
             result->remarks,
             g_strdup_printf("%s is not the cause at %s: switching it closed %.0f%% of the gap.",
                             experiment->setting, phase, 100 * fmax(share, 0)));
+        facts_set_number(
+            facts_group(facts_group(slow_phase->details, RULED_OUT), experiment->fast->name),
+            experiment->setting, fmax(share, 0));
         if (!others)
             g_ptr_array_add(result->findings, unexplained_for(&gap));
         return;

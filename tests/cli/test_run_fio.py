@@ -109,16 +109,6 @@ def test_what_has_no_meaning_is_refused(tool):
     assert "--fio FILE" in tool.refuses("run", "-w", "fio")
 
 
-def test_prove_switches_a_setting_under_a_job(tool, disks):
-    whole, split = disks.loop(32, filled=True), disks.loop(32, filled=True)
-    split.set("max_sectors_kb", 4)
-    job = job_file(tool, "[job]\nbs=1m\ndirect=1\ntime_based\nruntime=4\n")
-    result = tool.json("run", whole, split, *job, "--prove")
-    causes = {finding["id"]: finding["status"] for finding in result["findings"]}
-    assert all("-w fio" not in finding.get("next", "") for finding in result["findings"])
-    assert causes["request-split"] == "proven"
-
-
 def test_a_job_that_syncs_more_often_is_told_so(tool, disks):
     point, _ = disks.filesystem(mib=64)
     job = job_file(tool, "[wal]\nrw=write\nsize=264k\n")

@@ -19,6 +19,7 @@ foreach name, extra : {
   'geom': files('../../src/os/freebsd/geom.c'),
   'merge': [],
   'pattern': [],
+  'proof': [],
   'schedule': modelled,
   'stats': [],
   'text': [],
