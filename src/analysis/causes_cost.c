@@ -9,13 +9,6 @@
 #define FILLS_THE_CABLE 0.6
 #define BUSY_SHARE 0.8
 
-static double cpu_per_op(const struct side *side)
-{
-    double all = per_op(side, COUNTER_CPU_NS);
-
-    return is_known(all) ? all : per_op(side, COUNTER_PROCESS_CPU_NS);
-}
-
 static bool uses_pio(const struct side *side)
 {
     if (phase_param_is(side->phase, "engine", "ata-dma") ||
@@ -44,14 +37,14 @@ static bool transfer_mode(const struct gap *gap, struct finding *finding)
          (interrupts_more &&
           !phase_param_is(fast->phase, "engine", facts_text(slow->phase->params, "engine"))))) {
         /* The disk waits for the CPU after each sector, so the time lost is more than the CPU's. */
-        finding->share = gap_share_of_factor(gap, cpu_per_op(slow) / cpu_per_op(fast));
+        finding->share = gap_share_of_factor(gap, slow->cpu_ns / fast->cpu_ns);
         finding_set_text(finding, "%s moves its data by PIO, in which the CPU copies every sector.",
                          slow->setup->name);
-        finding_add_evidence(
-            finding, "for each %s, CPU %s against %s, and interrupts %s against %s", gap->unit,
-            format_ns(cpu_per_op(slow)).text, format_ns(cpu_per_op(fast)).text,
-            format_value(per_op(slow, COUNTER_INTERRUPTS), UNIT_COUNT).text,
-            format_value(per_op(fast, COUNTER_INTERRUPTS), UNIT_COUNT).text);
+        finding_add_evidence(finding,
+                             "for each %s, CPU %s against %s, and interrupts %s against %s",
+                             gap->unit, format_ns(slow->cpu_ns).text, format_ns(fast->cpu_ns).text,
+                             format_value(per_op(slow, COUNTER_INTERRUPTS), UNIT_COUNT).text,
+                             format_value(per_op(fast, COUNTER_INTERRUPTS), UNIT_COUNT).text);
         if (finding->share > 0.5)
             return true;
     }
@@ -139,7 +132,7 @@ static bool command_overhead(const struct gap *gap, struct finding *finding)
                              : gap_share_of_factor(gap, sizes);
         return true;
     }
-    if (unit_of_work(gap->slow.phase, gap->fast.phase) == COUNTER_BYTES)
+    if (phases_differ_in_size(gap->slow.phase, gap->fast.phase))
         return by_request_size(gap, finding);
 
     double extra_ns = extra_fixed_ns(gap, finding);
@@ -201,12 +194,12 @@ static bool cpu_cost(const struct gap *gap, struct finding *finding)
                           facts_number(slow->setup->facts, "cpu.count"));
     /* With a queue, CPU time holds nothing up until a CPU is full. */
     bool is_in_the_way =
-        side_concurrency(slow) <= threads || cpu_per_op(slow) > BUSY_SHARE * slow->pace_ns;
+        side_concurrency(slow) <= threads || slow->cpu_ns > BUSY_SHARE * slow->pace_ns;
 
     /* Waking from a longer sleep costs a little more too, so the CPU must be well used. */
-    if (!is_in_the_way || !(cpu_per_op(slow) > 0.5 * slow->pace_ns))
+    if (!is_in_the_way || !(slow->cpu_ns > 0.5 * slow->pace_ns))
         return false;
-    finding->share = gap_share_of_time(gap, (cpu_per_op(slow) - cpu_per_op(fast)) / threads);
+    finding->share = gap_share_of_time(gap, (slow->cpu_ns - fast->cpu_ns) / threads);
     describe_cpu_cost(gap, finding);
     return true;
 }
@@ -218,8 +211,7 @@ static void add_where_cpu_goes(const struct gap *gap, struct finding *finding)
         const struct phase *fast = setup_find_phase(gap->fast.setup, slow->name);
 
         if (!fast || !phase_param_is(gap->slow.phase, "cache", "buffered") ||
-            !text_equal(facts_text(slow->params, "cache"), "direct") ||
-            !text_equal(facts_text(fast->params, "cache"), "direct"))
+            !phase_param_is(slow, "cache", "direct") || !phase_param_is(fast, "cache", "direct"))
             continue;
 
         double ratio =
@@ -230,7 +222,7 @@ static void add_where_cpu_goes(const struct gap *gap, struct finding *finding)
                 finding,
                 "%.2f times the CPU here, but %.2f times in %s, which bypasses the cache: so the "
                 "extra cost lies in the buffered path",
-                cpu_per_op(&gap->slow) / cpu_per_op(&gap->fast), ratio, slow->name);
+                gap->slow.cpu_ns / gap->fast.cpu_ns, ratio, slow->name);
             return;
         }
     }
@@ -240,12 +232,11 @@ void describe_cpu_cost(const struct gap *gap, struct finding *finding)
 {
     const struct time_split *slow = &gap->slow.split;
     const struct time_split *fast = &gap->fast.split;
-    double scale =
-        unit_of_work(gap->slow.phase, gap->fast.phase) == COUNTER_BYTES ? (double)MIB : 1;
+    double scale = phases_differ_in_size(gap->slow.phase, gap->fast.phase) ? (double)MIB : 1;
 
     finding_set_text(finding, "%s takes %s of CPU for each %s, against %s.", gap->slow.setup->name,
-                     format_ns(scale * cpu_per_op(&gap->slow)).text, scale > 1 ? "MiB" : gap->unit,
-                     format_ns(scale * cpu_per_op(&gap->fast)).text);
+                     format_ns(scale * gap->slow.cpu_ns).text, scale > 1 ? "MiB" : gap->unit,
+                     format_ns(scale * gap->fast.cpu_ns).text);
     if (is_known(slow->user + fast->user))
         finding_add_evidence(finding, "user %s against %s; kernel %s against %s",
                              format_ns(scale * slow->user).text, format_ns(scale * fast->user).text,

@@ -1,5 +1,6 @@
 #include "analysis/combine.h"
 
+#include "analysis/loads.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "model/profile.h"
@@ -8,25 +9,24 @@
 #define RUN_IDS "run_ids"
 #define VARIOUS "various"
 
-/* A key on which the runs disagree says so. Returns such a key, or NULL. */
-static const char *merge_facts(json_t *into, json_t *from)
+/* A key on which the runs disagree says so. */
+static void merge_facts(json_t *into, json_t *from)
 {
     g_autoptr(GPtrArray) differing = facts_differing(from, into);
 
     json_object_update_missing(into, from);
     FOR_EACH (const char, key, differing)
         facts_set_text(into, key, VARIOUS);
-    return differing->len ? differing->pdata[0] : NULL;
 }
 
-static void note_once(struct result *result, const char *id, const struct setup *side,
-                      const char *phase, const char *text)
+static void note_copy(struct result *result, const struct setup *side, const char *text)
 {
+    static const char id[] = "duplicate-sample";
+
     FOR_EACH (const struct finding, finding, result->findings)
-        if (text_equal(finding->id, id) && text_equal(finding->setup, side->name) &&
-            text_equal(finding->phase, phase))
+        if (text_equal(finding->id, id) && text_equal(finding->setup, side->name))
             return;
-    result_add_finding(result, id, FINDING_NOTE, side->name, phase)->text = g_strdup(text);
+    result_add_finding(result, id, FINDING_NOTE, side->name, NULL)->text = g_strdup(text);
 }
 
 /* Slices of one run say little about the next run, so a run gives one sample. */
@@ -46,28 +46,45 @@ static void add_samples(struct figure *into, const struct figure *from, enum des
         figure_add_sample(into, g_array_index(from->samples, double, i));
 }
 
-static void add_phase(struct result *result, struct setup *side, const char *name,
-                      const struct phase *from, enum design design)
+static bool has_figures(const struct phase *phase)
 {
-    struct phase *phase = setup_find_phase(side, name);
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+        if (is_known(phase_value(phase, metric)) || phase->figures[metric].samples)
+            return true;
+    return false;
+}
 
-    if (!phase) {
-        phase = setup_add_phase(side, name);
+/* A sum over some of the runs would be divided by the work of all, so it is unknown. */
+static void add_totals(struct counters *into, const struct counters *from)
+{
+    const struct counters before = *into;
+
+    counters_merge(into, from);
+    for (enum counter i = 0; i < COUNTER_COUNT; i++) {
+        /* A run that has a CPU time and no interrupt time had too little to count. */
+        enum counter needed = i == COUNTER_INTERRUPT_CPU_NS ? COUNTER_CPU_NS : i;
+
+        if (counter_types[i].kind == KIND_SUM && !is_known(before.of[needed] + from->of[needed]))
+            into->of[i] = NAN;
+    }
+}
+
+static void add_phase(struct setup *side, const char *name, const struct phase *from,
+                      enum design design)
+{
+    struct phase *phase = loads_phase_for(side, name, from);
+
+    if (has_figures(phase)) {
+        add_totals(&phase->totals, &from->totals);
+    } else {
         phase->workload = g_strdup(from->workload);
         phase->primary = from->primary;
         phase->totals_per_repeat = from->totals_per_repeat;
+        counters_merge(&phase->totals, &from->totals);
         if (phase_is_pasted(from))
-            json_object_update(phase->details, from->details);
+            json_object_update_missing(phase->details, from->details);
     }
-
-    const char *differing = merge_facts(phase->params, from->params);
-
-    if (differing) {
-        g_autofree char *text = g_strdup_printf("Its runs do not all have the same %s.", differing);
-
-        note_once(result, "not-like-for-like", side, name, text);
-    }
-    counters_merge(&phase->totals, &from->totals);
+    merge_facts(phase->params, from->params);
     counters_merge(&phase->warmup, &from->warmup);
     phase_add_sightings(phase, from->details);
     if (phase_profile(from))
@@ -107,7 +124,7 @@ static void carry_what_was_read(struct result *result, const struct setup *side,
         g_ptr_array_add(result->remarks, g_strdup(remark));
     FOR_EACH (const struct finding, finding, run->findings)
         if (text_equal(finding->id, "duplicate-sample") && !finding->phase)
-            note_once(result, finding->id, side, NULL, finding->text);
+            note_copy(result, side, finding->text);
 }
 
 /* The only one of `setup` that has the load of `phase`, or NULL. */
@@ -136,7 +153,7 @@ static char *name_by_load(const struct setup *baseline, const struct setup *setu
     const struct phase *namesake = setup_find_phase(baseline, phase->name);
 
     if (twin && with_same_load(setup, twin))
-        return g_strdup(twin->name);
+        return g_strdup(loads_given_name(twin));
     if (namesake && with_same_load(setup, namesake) && with_same_load(baseline, namesake))
         return g_strconcat(phase->name, "-other", NULL);
     return g_strdup(phase->name);
@@ -151,7 +168,7 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
         g_autofree char *text = g_strdup_printf(
             "%s is a copy of another of its runs, and was counted once.", file_name);
 
-        note_once(result, "duplicate-sample", side, NULL, text);
+        note_copy(result, side, text);
         return;
     }
     if (run->partial)
@@ -174,33 +191,61 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
                                         ? name_by_load(result->setups->pdata[0], setup, phase)
                                         : g_strdup(phase->name);
 
-            add_phase(result, side, name, phase, run->design);
+            if (has_figures(phase))
+                add_phase(side, name, phase, run->design);
         }
     }
 }
 
-/* Fewer operations of a larger size are no loss. */
-static void judge_by_bytes_if_sizes_differ(struct result *result)
+static void note_what_varies(struct result *result, const struct setup *side,
+                             const struct phase *phase)
+{
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (phase->params, key, value) {
+        if (text_equal(json_string_value(value), VARIOUS)) {
+            finding_set_text(result_add_finding(result, "not-like-for-like", FINDING_NOTE,
+                                                side->name, phase->name),
+                             "Its runs do not all have the same %s.", key);
+            return;
+        }
+    }
+}
+
+/* `phase` is the baseline's. */
+static void agree_on_primary(struct result *result, struct phase *phase)
 {
     const struct setup *baseline = result->setups->pdata[0];
 
-    FOR_EACH (struct phase, phase, baseline->phases) {
+    /* The second pass hands on what the first gathered in the baseline. */
+    for (int pass = 0; pass < 2; pass++) {
         FOR_EACH (const struct setup, setup, result->setups) {
             struct phase *other = setup_counterpart(setup, baseline, phase);
 
-            if (other && other->primary == METRIC_OPS_PER_S &&
-                other->figures[METRIC_BYTES_PER_S].samples &&
-                fabs(facts_number(other->params, "bs") - facts_number(phase->params, "bs")) > 0)
-                phase->primary = other->primary = METRIC_BYTES_PER_S;
+            if (!other || !is_known(phase_value(phase, METRIC_BYTES_PER_S) +
+                                    phase_value(other, METRIC_BYTES_PER_S)))
+                continue;
+            phase->primary =
+                metric_across_sizes(phase->primary, phases_differ_in_size(phase, other));
+            other->primary =
+                metric_across_sizes(other->primary, phase->primary == METRIC_BYTES_PER_S);
         }
     }
 }
 
 void combine_finish(struct result *result)
 {
-    judge_by_bytes_if_sizes_differ(result);
-    FOR_EACH (struct setup, setup, result->setups)
-        FOR_EACH (struct phase, phase, setup->phases)
+    const struct setup *baseline = result->setups->pdata[0];
+
+    loads_name_apart(result);
+    FOR_EACH (struct setup, setup, result->setups) {
+        FOR_EACH (struct phase, phase, setup->phases) {
+            note_what_varies(result, setup, phase);
             for (int i = 0; i < METRIC_COUNT; i++)
                 figure_average(&phase->figures[i]);
+        }
+    }
+    FOR_EACH (struct phase, phase, baseline->phases)
+        agree_on_primary(result, phase);
 }

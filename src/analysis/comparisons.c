@@ -19,11 +19,6 @@ struct pair {
     bool repeats_another; /* the same ratio in another unit, and so no further chance to be wrong */
 };
 
-static bool differ_in(const struct phase *a, const struct phase *b, const char *key)
-{
-    return fabs(facts_number(a->params, key) - facts_number(b->params, key)) > 0;
-}
-
 static bool is_per_byte(enum metric metric)
 {
     return metric == METRIC_BYTES_PER_S || metric == METRIC_CPU_NS_PER_BYTE;
@@ -37,7 +32,7 @@ static bool is_comparable(const struct phase *baseline, const struct phase *othe
            is_known(phase_value(baseline, metric) + phase_value(other, metric)) &&
            text_equal(facts_text(baseline->params, "unit"), facts_text(other->params, "unit")) &&
            (metric == baseline->primary || is_per_byte(metric) ||
-            !differ_in(baseline, other, "bs"));
+            !phases_differ_in_size(baseline, other));
 }
 
 static bool repeats_another(const struct phase *baseline, const struct phase *other,
@@ -152,10 +147,14 @@ static struct interval compare_samples(const struct result *result, const struct
         a = summary_of_logs(baseline);
         b = summary_of_logs(other);
         test = unpaired_test(&a, &b, alpha);
-        comparison->ratio = ratio_interval(comparison->ratio.estimate,
+
+        double of_logs = exp(test.difference.estimate);
+        double margin = fmin(margin_of(comparison->ratio.estimate, result->tolerance),
+                             margin_of(of_logs, result->tolerance));
+
+        comparison->ratio = ratio_interval(comparison->ratio.estimate, of_logs,
                                            test.difference.high - test.difference.estimate);
-        comparison->more_runs =
-            runs_needed(&a, &b, margin_of(comparison->ratio.estimate, result->tolerance), alpha);
+        comparison->more_runs = runs_needed(&a, &b, margin, alpha);
         return comparison->ratio;
     }
 

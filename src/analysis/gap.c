@@ -17,7 +17,7 @@ const struct switchable switchables[] = {
 
 enum counter unit_of_work(const struct phase *a, const struct phase *b)
 {
-    if (fabs(facts_number(a->params, "bs") - facts_number(b->params, "bs")) > 0)
+    if (phases_differ_in_size(a, b))
         return COUNTER_BYTES;
     return is_known(a->totals.of[COUNTER_OPS]) ? COUNTER_OPS : COUNTER_REPEATS;
 }
@@ -28,10 +28,9 @@ struct side side_of(const struct setup *setup, const struct phase *phase, enum c
     struct time_split split = time_split_of(phase, work);
     /* At a fixed rate the pace is a given, and the wait is what differs. */
     bool paced = is_known(facts_number(phase->params, "rate"));
+    double pace_ns = paced ? split.total : 1e9 * of[COUNTER_SECONDS] / of[work];
 
-    return (struct side){
-        setup, phase, of, of[work], paced ? split.total : 1e9 * of[COUNTER_SECONDS] / of[work],
-        split};
+    return (struct side){setup, phase, of, of[work], pace_ns, of[COUNTER_CPU_NS] / of[work], split};
 }
 
 struct gap gap_between(const struct result *result, const struct setup *slow_setup,
@@ -39,11 +38,16 @@ struct gap gap_between(const struct result *result, const struct setup *slow_set
                        const struct phase *fast)
 {
     enum counter work = unit_of_work(slow, fast);
+    struct gap gap = {result, side_of(slow_setup, slow, work), side_of(fast_setup, fast, work),
+                      work == COUNTER_OPS     ? "operation"
+                      : work == COUNTER_BYTES ? "byte"
+                                              : "run"};
 
-    return (struct gap){result, side_of(slow_setup, slow, work), side_of(fast_setup, fast, work),
-                        work == COUNTER_OPS     ? "operation"
-                        : work == COUNTER_BYTES ? "byte"
-                                                : "run"};
+    if (!is_known(gap.slow.cpu_ns + gap.fast.cpu_ns)) {
+        gap.slow.cpu_ns = per_op(&gap.slow, COUNTER_PROCESS_CPU_NS);
+        gap.fast.cpu_ns = per_op(&gap.fast, COUNTER_PROCESS_CPU_NS);
+    }
+    return gap;
 }
 
 double device_requests(const struct side *side)
@@ -107,7 +111,7 @@ const struct phase *small_reads_of(const struct side *side)
 
         if (phase != side->phase && facts_number(params, "bs") <= SMALL_BYTES &&
             facts_number(params, "depth") * facts_number(params, "jobs") == 1 &&
-            text_equal(facts_text(params, "cache"), "direct") &&
+            phase_param_is(phase, "cache", "direct") &&
             phase->totals.of[COUNTER_BYTES_WRITTEN] == 0)
             return phase;
     }

@@ -10,6 +10,7 @@ struct side {
     const double *of; /* its totals */
     double work;      /* operations, bytes or repeats: whichever both sides can be measured by */
     double pace_ns;   /* for each of those */
+    double cpu_ns;    /* the same; only the process's, unless all of it is known on both sides */
     struct time_split split;
 };
 

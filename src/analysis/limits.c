@@ -179,7 +179,7 @@ static double burst_of(const struct phase *phase)
             ? 1
             : metric_of(METRIC_OPS_PER_S, &phase->warmup) / phase_value(phase, METRIC_OPS_PER_S);
 
-    if (!latencies_of(phase) || !text_equal(facts_text(phase->params, "cache"), "direct") ||
+    if (!latencies_of(phase) || !phase_param_is(phase, "cache", "direct") ||
         !is_known(facts_number(phase->params, "bs")) ||
         is_known(facts_number(phase->params, "rate")) || text_equal(phase->workload, "zones"))
         return NAN;

@@ -13,6 +13,7 @@ sources += files(
   'gate.c',
   'knee.c',
   'limits.c',
+  'loads.c',
   'profile_changes.c',
   'proof.c',
   'rules_device.c',

@@ -62,6 +62,7 @@ static bool read_side(const struct arguments *arguments, const char *path, struc
             return refuse(error, "%s: plain numbers and results cannot be compared with each other",
                           file);
         result->design = design;
+        result->higher_is_better |= run->higher_is_better;
         side = side ? side : add_side(arguments, result, run);
         if (files->len == 1 && is_bare_column(run))
             take_numbers(result, side, run);

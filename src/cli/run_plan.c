@@ -128,9 +128,8 @@ static bool align_phases(struct plan *plan, GError **error)
                  !(workload_of(phase)->uses & workload_of(first)->uses & USES_BS)))
                 return refuse(error, "%s and %s measure different things, and cannot be compared",
                               first->workload, phase->workload);
-            if (phase->load.block_bytes != first->load.block_bytes &&
-                first->primary == METRIC_OPS_PER_S)
-                first->primary = METRIC_BYTES_PER_S;
+            first->primary = metric_across_sizes(first->primary, phase->load.block_bytes !=
+                                                                     first->load.block_bytes);
         }
     }
     FOR_EACH (const struct setup_plan, setup, plan->setups)

@@ -57,6 +57,12 @@ static inline double metric_term(enum counter counter, const struct counters *co
     return counter ? counters->of[counter] : 1;
 }
 
+/* Fewer operations of a larger size are no loss, so then their bytes are judged instead. */
+static inline enum metric metric_across_sizes(enum metric primary, bool sizes_differ)
+{
+    return sizes_differ && primary == METRIC_OPS_PER_S ? METRIC_BYTES_PER_S : primary;
+}
+
 /* NAN where the counters do not give it. */
 double metric_of(enum metric metric, const struct counters *counters);
 bool metric_find(const char *name, enum metric *metric, GError **error);

@@ -2,6 +2,8 @@
 
 #include <gsl/gsl_statistics_double.h>
 
+#define FEWEST_COUNTED_ROUNDS 3
+
 /* One round of one side: the sums above and below the metric's line. */
 struct share {
     double above;
@@ -88,6 +90,16 @@ static double add_side(enum metric metric, const struct share *shares, size_t co
     return add_logs(shares, count, sign, pull);
 }
 
+/* CPU time comes in ticks. If each side's only tick falls in one round, the two agree by chance. */
+static bool is_too_sparse(const struct share *a, const struct share *b, size_t count)
+{
+    size_t counted = 0;
+
+    for (size_t i = 0; i < count; i++)
+        counted += a[i].above != 0 || b[i].above != 0;
+    return counted < MIN(count, FEWEST_COUNTED_ROUNDS);
+}
+
 static double pooled_value(const struct phase *phase, enum metric metric)
 {
     double value = phase_value(phase, metric);
@@ -105,21 +117,16 @@ struct interval paired_ratio(const struct phase *baseline, const struct phase *o
     size_t count = match_rounds(baseline, other, metric, a, b);
     double ratio = pooled_value(other, metric) / pooled_value(baseline, metric);
 
-    if (count < 2)
-        return ratio_interval(ratio, INFINITY);
+    if (count < 2 || is_too_sparse(a, b, count))
+        return (struct interval){ratio, NAN, NAN};
 
     double of_rounds = add_side(metric, b, count, 1, pull) - add_side(metric, a, count, -1, pull);
     double stddev = gsl_stats_sd(pull, 1, count);
     double half_width = baseline->sequential ? sequence_half_width(stddev, count, alpha)
                                              : student_half_width(stddev, count, alpha);
-    struct interval rounds = ratio_interval(exp(of_rounds), half_width);
-    struct interval shown = ratio_interval(is_known(ratio) ? ratio : rounds.estimate, half_width);
 
-    /* A percentile of all operations need not be the typical round's: cover both. */
-    if (!is_known(rounds.low))
-        return ratio_interval(shown.estimate, INFINITY);
-    return (struct interval){shown.estimate, fmin(shown.low, rounds.low),
-                             fmax(shown.high, rounds.high)};
+    /* A percentile of all operations need not be the typical round's. */
+    return ratio_interval(is_known(ratio) ? ratio : exp(of_rounds), exp(of_rounds), half_width);
 }
 
 double phase_unsteadiness(const struct phase *phase, enum metric metric)

@@ -219,10 +219,21 @@ bool phase_param_is(const struct phase *phase, const char *key, const char *valu
     return text_equal(facts_text(phase->params, key), value);
 }
 
-/* Other tools give no figure for the whole, so each of their parts answers for itself. */
+bool phases_differ_in_size(const struct phase *a, const struct phase *b)
+{
+    return fabs(facts_number(a->params, "bs") - facts_number(b->params, "bs")) > 0;
+}
+
+/*
+ * Other tools give no figure for the whole, so each of their parts answers for itself. In
+ * "read (/mnt/a)" the slash is a set-up's.
+ */
 bool phase_is_part(const struct phase *phase)
 {
-    return strchr(phase->name, '/') && !phase_is_pasted(phase);
+    const char *slash = strchr(phase->name, '/');
+
+    return slash && !g_strstr_len(phase->name, slash - phase->name, " (") &&
+           !phase_is_pasted(phase);
 }
 
 void figure_add_sample(struct figure *figure, double sample)

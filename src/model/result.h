@@ -139,6 +139,7 @@ struct phase *setup_find_phase(const struct setup *setup, const char *name);
 struct phase *setup_counterpart(const struct setup *setup, const struct setup *baseline,
                                 const struct phase *phase);
 bool phase_is_part(const struct phase *phase);
+bool phases_differ_in_size(const struct phase *a, const struct phase *b);
 bool phase_param_is(const struct phase *phase, const char *key, const char *value);
 
 /* What came from other tools' output has these: in a phase's details, the run, and the facts. */

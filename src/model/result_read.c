@@ -197,7 +197,8 @@ static bool read_comparison(const json_t *object, struct result *result, GError 
     const struct setup *side = result_find_setup(result, baseline);
     const struct phase *phase = side ? setup_find_phase(side, phase_name) : NULL;
 
-    comparison->primary = phase && phase->primary == metric && !phase_is_part(phase);
+    comparison->primary = phase && phase->primary == metric && !phase_is_part(phase) &&
+                          !json_is_false(json_object_get(object, "primary"));
     comparison->ratio = read_interval(object, "ratio");
     comparison->verdict = (enum verdict)index_of(facts_text(object, "verdict"), verdict_names,
                                                  VERDICT_COUNT, VERDICT_UNDECIDED);

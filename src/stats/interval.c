@@ -42,13 +42,13 @@ double sequence_half_width(double stddev, size_t count, double alpha)
     return divisor > 0 ? sqrt(variance * (n + 1) * (1 - k) / divisor) : INFINITY;
 }
 
-struct interval ratio_interval(double ratio, double half_width)
+struct interval ratio_interval(double shown, double tested, double half_width)
 {
     double factor = exp(half_width);
 
-    if (!isfinite(factor))
-        return (struct interval){ratio, NAN, NAN};
-    return (struct interval){ratio, ratio / factor, ratio * factor};
+    if (!isfinite(factor * tested))
+        return (struct interval){shown, NAN, NAN};
+    return (struct interval){shown, fmin(shown, tested) / factor, fmax(shown, tested) * factor};
 }
 
 /* The variances of the two means, and the degrees of freedom of their sum. */

@@ -30,8 +30,11 @@ double student_half_width(double stddev, size_t count, double alpha);
 /* Holds at every count at once, so a run may stop whenever it likes what it sees. */
 double sequence_half_width(double stddev, size_t count, double alpha);
 
-/* `ratio`, give or take `half_width` on the log scale. */
-struct interval ratio_interval(double ratio, double half_width);
+/*
+ * `half_width` is on the log scale, and belongs to the ratio `tested`. One wild value can set the
+ * ratio `shown` far from that, so the interval covers both.
+ */
+struct interval ratio_interval(double shown, double tested, double half_width);
 
 /* A test of the difference between two means, other - baseline. */
 struct mean_test {

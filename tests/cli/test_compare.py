@@ -7,7 +7,10 @@ import statistics
 
 import pytest
 from conftest import MIB, ROOT, comparison_of, finding_ids, phase_of
-from scipy import stats
+from scipy import integrate, optimize, stats
+
+FIXTURES = ROOT / "tests" / "fixtures"
+RELEASED = sorted(FIXTURES.glob("0.*/*.json")) + [FIXTURES / "format-1.json"]
 
 
 @pytest.fixture
@@ -276,22 +279,144 @@ def test_measured_runs_can_be_compared_and_saved_again(tool):
     assert "randread (depth=2)" in text and tool("show", "verdict.json").stdout == text
 
 
-def test_saved_runs_of_other_block_sizes_are_judged_by_bytes(tool):
-    for size in "4k", "64k":
-        tool(
-            "run",
-            "-w",
-            "randread",
-            "--engine",
-            "null",
-            "--bs",
-            size,
-            "--time",
-            "5ms",
-            "-o",
-            f"{size}.json",
-        )
-    assert tool.json("compare", "4k.json", "64k.json")["comparisons"][0]["metric"] == "bytes_per_s"
+def save(directory, rates, name="randread", setups=("disk",), totals=None, **params):
+    """Adds a run for each rate, in operations a second."""
+    directory.mkdir(exist_ok=True)
+    params = dict(dict(bs=4096), **params)
+    for rate in rates:
+        phase = {
+            "name": name,
+            "primary": "bytes_per_s" if name == "read" else "ops_per_s",
+            "params": params,
+            "totals": dict(totals or {}, ops=rate, seconds=1),
+            "metrics": {
+                "ops_per_s": {"value": rate},
+                "bytes_per_s": {"value": rate * params["bs"]},
+            },
+        }
+        sides = [{"name": setup, "phases": [phase]} for setup in setups]
+        path = directory / f"{len(list(directory.iterdir())):03}.json"
+        path.write_text(json.dumps({"format": 1, "setups": sides}))
+
+
+def main_verdicts(result):
+    return {entry["phase"]: entry["verdict"] for entry in result["comparisons"] if entry["primary"]}
+
+
+def near(rate):
+    return [rate * 0.999, rate, rate * 1.001]
+
+
+@pytest.mark.parametrize("name", ["randread", "read"])
+def test_saved_runs_of_other_block_sizes_are_judged_by_bytes(tool, tmp_path, name):
+    save(tmp_path / "small", near(1000))
+    save(tmp_path / "large", near(250), name, bs=65536)
+    result = tool.json("compare", "small", "small/000.json", "large")
+    assert {entry["metric"] for entry in result["comparisons"] if entry["primary"]} == {
+        "bytes_per_s"
+    }
+    assert {side["phases"][0]["primary"] for side in result["setups"]} == {"bytes_per_s"}
+    assert result["comparisons"][-1]["ratio"] == pytest.approx(4)
+
+
+@pytest.mark.parametrize(
+    "one, other, names",
+    [
+        ({}, {"bs": 8192}, ["bs=4096", "bs=8192"]),
+        ({}, {"rate": 100}, ["rate=none", "rate=100"]),
+        (
+            {"command": "xz /a/f"},
+            {"command": "gzip /a/f"},
+            ["command=xz PATH", "command=gzip PATH"],
+        ),
+    ],
+)
+def test_runs_of_different_loads_are_no_repeats(tool, tmp_path, one, other, names):
+    save(tmp_path / "old", near(1000), **one)
+    save(tmp_path / "old", near(100), **other)
+    save(tmp_path / "new", near(80), **other)
+    save(tmp_path / "new", near(1000), **one)
+    names = [f"randread ({name})" for name in names]
+    assert main_verdicts(tool.json("compare", "old", "new")) == dict(zip(names, ["same", "worse"]))
+    save(tmp_path / "only", near(80), **other)
+    assert main_verdicts(tool.json("compare", "old", "only")) == {names[1]: "worse"}
+
+
+@pytest.mark.parametrize(
+    "key, values", [("size", [MIB, 2 * MIB]), ("command", ["du /tmp/a1", "du /tmp/b2"])]
+)
+def test_a_chosen_size_or_place_may_differ_between_repeats(tool, tmp_path, key, values):
+    for value in values:
+        save(tmp_path / "old", near(1000), **{key: value})
+    result = tool.json("compare", "old")
+    assert len(phase_of(result, "randread")["metrics"]["ops_per_s"]["samples"]) == 6
+    assert [key in finding["text"] for finding in result["findings"]] == [True]
+
+
+def test_a_counter_that_some_runs_lack_is_not_set_against_the_work_of_all(tool, tmp_path):
+    read = dict(bytes=4e6, bytes_read=4e6, process_bytes_read=4e6)
+    save(tmp_path / "old", [1000], totals=dict(read, device_bytes_read=4e6))
+    save(tmp_path / "old", [1000, 1001], totals=read)
+    result = tool.json("compare", "old")
+    assert phase_of(result, "randread")["totals"]["bytes"] == 12e6
+    assert "cached" not in finding_ids(result)
+
+
+def test_a_slash_in_a_set_ups_name_does_not_open_the_gate(tool, tmp_path):
+    save(tmp_path / "old", [1000, 1500], setups=["/mnt/a", "/mnt/b"])
+    save(tmp_path / "new", [500, 900], setups=["/mnt/a", "/mnt/b"])
+    result = tool.json("compare", "old", "new", "--fail-on-regression", status=4)
+    assert list(main_verdicts(result)) == ["randread (/mnt/a)", "randread (/mnt/b)"]
+
+
+def test_one_wild_run_makes_no_verdict(tool, tmp_path):
+    old, new = near(1000) * 7, near(1000) * 7 + [50000]
+    save(tmp_path / "old", old)
+    save(tmp_path / "new", new)
+    assert stats.ttest_ind(*(list(map(math.log, side)) for side in (old, new))).pvalue > 0.3
+    assert main_verdicts(tool.json("compare", "old", "new")) == {"randread": "undecided"}
+
+
+def test_saved_numbers_keep_their_direction(tool, columns):
+    for name in columns(near(100), near(200)):
+        tool("compare", name, "--higher-is-better", "-o", f"{name}.json")
+    assert main_verdicts(tool.json("compare", "set0.json", "set1.json")) == {"value": "better"}
+
+
+def judge_rounds(tool, sides, counter, metric, scale=1, **more):
+    """Judges an interleaved run in which each round took a second, or one repeat."""
+    setups = []
+    for name, amounts in zip("ab", sides):
+        ones = [1] * len(amounts)
+        slices = dict(round=list(range(len(ones))), start_s=ones, seconds=ones, repeats=ones)
+        metrics = {metric: {"value": scale * statistics.mean(amounts)}}
+        phase = dict(more, name="p", slices={**slices, counter: amounts}, metrics=metrics)
+        setups.append({"name": name, "phases": [phase]})
+    saved = {"format": 1, "design": "interleaved", "setups": setups}
+    return comparison_of(tool.json("compare", "-", stdin=json.dumps(saved)), metric)
+
+
+def test_one_tick_a_side_makes_no_verdict(tool):
+    sides = [[0, 0, 0, ns, 0, 0] for ns in (5e5, 6e5)]
+    assert judge_rounds(tool, sides, "system_cpu_ns", "sys_s", 1e-9)["verdict"] == "undecided"
+
+
+def test_the_interval_of_an_early_stop_is_where_the_evidence_reaches_its_bound(tool):
+    """The evidence is a mixture of likelihood ratios of t, here integrated numerically."""
+    draw = random.Random(1)
+    sides = [[draw.gauss(mean, 50) for _ in range(30)] for mean in (1000, 1100)]
+
+    def evidence(t):
+        def weighted(effect):
+            return stats.nct.pdf(t, 29, effect * math.sqrt(30)) * stats.norm.pdf(effect)
+
+        return integrate.quad(weighted, -2, 3)[0] / stats.t.pdf(t, 29)
+
+    a, b = (statistics.mean(ops) for ops in sides)
+    error = stats.sem([y / b - x / a for x, y in zip(*sides)])
+    factor = math.exp(error * optimize.brentq(lambda t: evidence(t) - 1 / 0.025, 2, 5, xtol=1e-6))
+    entry = judge_rounds(tool, sides, "ops", "ops_per_s", sequential=True)
+    assert [entry["low"], entry["high"]] == pytest.approx([b / a / factor, b / a * factor])
 
 
 def test_the_last_of_several_cliffs_gives_the_rate(tool, tmp_path):
@@ -315,10 +440,12 @@ def test_the_last_of_several_cliffs_gives_the_rate(tool, tmp_path):
     assert judged["details"]["cliff"]["at_s"] == 20
 
 
-def test_format_1_opens_whole(tool):
-    path = ROOT / "tests" / "fixtures" / "format-1.json"
-    assert tool.json("show", path) == json.loads(path.read_text())
-    assert "randread" in tool("show", path, "-v").stdout
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+def test_what_a_release_saved_opens_whole(tool, path):
+    saved = json.loads(path.read_text())
+    assert tool.json("show", path) == saved
+    text = tool("show", path, "-v").stdout
+    assert all(phase["name"].split("/")[-1] in text for phase in saved["setups"][0]["phases"])
 
 
 @pytest.mark.parametrize("kind, noted", [("zfs", True), ("nfs", False)])

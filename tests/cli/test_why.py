@@ -248,6 +248,15 @@ def test_more_cpu_at_the_same_speed(tool, tmp_path):
     ]
 
 
+def test_all_cpu_on_one_side_is_not_set_against_part_of_it_on_the_other(tool, tmp_path):
+    hidden = phase(us=10000, cpu_us=2000, kernel_thread_cpu_ns=13e6)
+    del hidden["totals"]["cpu_ns"], hidden["metrics"]["cpu_ns_per_byte"]
+    seen = phase(us=25000, cpu_us=2000, kernel_thread_cpu_ns=13e6, cpu_ns=15e6)
+    save_runs(tmp_path / "a", [hidden], {})
+    save_runs(tmp_path / "b", [seen], {})
+    assert tool.json("compare", "a", "b")["findings"][0]["id"] == "unexplained"
+
+
 def test_a_full_link_needs_no_second_side(tool, tmp_path):
     save_runs(tmp_path / "a", [phase(us=3900)], {"ata.link_gbps": 3})
     assert [finding["id"] for finding in causes(tool.json("compare", "a"))] == ["link-speed"]
@@ -392,24 +401,14 @@ def capped_pair(tool, disks, throttle):
     return loops
 
 
-def test_prove_confirms_a_cause_and_restores_it(tool, capped_pair):
+@pytest.mark.parametrize("load", ["-w read --bs 64k --cache buffered", "--fio job.fio"])
+def test_prove_confirms_a_cause_and_restores_it(tool, capped_pair, load):
     fast, slow = capped_pair
     slow.set("read_ahead_kb", 8)
     before = slow.settings()
-    result = tool.json(
-        "run",
-        fast,
-        slow,
-        "-w",
-        "read",
-        "--bs",
-        "64k",
-        "--cache",
-        "buffered",
-        "--time",
-        2,
-        "--prove",
-    )
+    job = "[job]\nbs=64k\nfadvise_hint=0\ntime_based\nruntime=60\n"
+    (tool.directory / "job.fio").write_text(job)
+    result = tool.json("run", fast, slow, *load.split(), "--time", 2, "--prove")
     top = result["findings"][0]
     assert (top["id"], top["status"], top["value"]) == ("read-ahead", "proven", "256")
     assert slow.settings() == before and os.listdir(tool.state) == []
