@@ -24,7 +24,7 @@ struct session {
     struct plan *plan;
     GPtrArray *clones;
     GPtrArray *logs;
-    struct fio_kept *kept;
+    struct fio_kept *kept; /* NULL if no file gets output */
 };
 
 static void session_clear(struct session *session)
@@ -116,9 +116,12 @@ static bool check_directories(const struct fio_script *script, GError **error)
 
 static bool check_outputs(struct session *session, GError **error)
 {
+    session->logs = fio_log_files(session->clones);
+    if (!session->output && !session->logs->len && !argument(session->arguments, OPTION_OUTPUT))
+        return true;
+
     const struct fio_kept *kept = session->kept = fio_kept_new(session->clones);
 
-    session->logs = fio_log_files(session->clones);
     if (session->output && !fio_output_check(kept, session->output, error))
         return false;
     FOR_EACH (const struct fio_log_file, file, session->logs)

@@ -15,6 +15,7 @@
 
 struct fio_kept {
     GHashTable *roles; /* by resolved path, and by inode */
+    GHashTable *directories;
 };
 
 static char *inode_key(const struct stat *status)
@@ -26,7 +27,8 @@ static void keep(struct fio_kept *kept, const char *path, const char *role)
 {
     struct stat status;
 
-    g_hash_table_insert(kept->roles, data_file_resolve(path), (char *)role);
+    g_hash_table_insert(kept->roles, data_file_resolve_among(kept->directories, path),
+                        (char *)role);
     if (stat(path, &status) == 0)
         g_hash_table_insert(kept->roles, inode_key(&status), (char *)role);
 }
@@ -36,6 +38,7 @@ struct fio_kept *fio_kept_new(const GPtrArray *clones)
     struct fio_kept *kept = g_new(struct fio_kept, 1);
 
     kept->roles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    kept->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     FOR_EACH (const struct fio_clone, clone, clones)
         FOR_EACH (const char, path, clone->stream->filing.paths)
             keep(kept, path, "a job's data file");
@@ -47,6 +50,7 @@ struct fio_kept *fio_kept_new(const GPtrArray *clones)
 void fio_kept_free(struct fio_kept *kept)
 {
     g_hash_table_unref(kept->roles);
+    g_hash_table_unref(kept->directories);
     g_free(kept);
 }
 

@@ -30,6 +30,24 @@ char *data_file_resolve(const char *name)
     return g_canonicalize_filename(whole, NULL);
 }
 
+char *data_file_resolve_among(GHashTable *directories, const char *name)
+{
+    const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+    g_autofree char *given = g_path_get_dirname(name);
+    struct stat status;
+
+    if (!last[strspn(last, ".")] || (lstat(name, &status) == 0 && S_ISLNK(status.st_mode)))
+        return data_file_resolve(name);
+
+    char *directory = g_hash_table_lookup(directories, given);
+
+    if (!directory) {
+        directory = data_file_resolve(given);
+        g_hash_table_insert(directories, g_steal_pointer(&given), directory);
+    }
+    return g_build_filename(directory, last, NULL);
+}
+
 void data_file_look(struct data_file *file, const char *name, const char *path, struct made *made)
 {
     *file = (struct data_file){g_strdup(name), g_strdup(path), ORIGIN_ABSENT};

@@ -20,6 +20,8 @@ struct data_file {
 
 /* With links resolved, as far as the path exists. */
 char *data_file_resolve(const char *name);
+/* The same, for many names. `directories` remembers theirs, and frees its keys and values. */
+char *data_file_resolve_among(GHashTable *directories, const char *name);
 /* Opens nothing. `made` may be NULL, and then nothing that exists is ours. */
 void data_file_look(struct data_file *file, const char *name, const char *path, struct made *made);
 void data_file_clear(struct data_file *file);

@@ -8,6 +8,7 @@
 #include "os/clock.h"
 #include "os/machine.h"
 #include "os/path.h"
+#include "os/process.h"
 #include "os/signals.h"
 #include "workload/data.h"
 #include "workload/plot.h"
@@ -23,6 +24,7 @@ struct depot *depot_new(const struct target *target, const GPtrArray *destroy_da
 {
     struct depot *depot = g_new(struct depot, 1);
 
+    process_allow_most_files();
     *depot = (struct depot){file_plan_new(target, destroy_data, as_named), LIST_OF(target_free)};
     return depot;
 }

@@ -1,7 +1,6 @@
 /* The workload of a phase that has its own list of streams, which all run at once. */
 #include "base/list.h"
 #include "base/text.h"
-#include "os/process.h"
 #include "workload/player.h"
 
 struct ensemble {
@@ -115,7 +114,6 @@ static void *prepare(const struct site *site, const struct workload_type *type, 
     FOR_EACH (struct stream_plan, stream, site->phase->streams)
         if (!stream->filing.lay_out_only)
             g_ptr_array_add(ensemble->streams, stream);
-    process_allow_most_files();
     return ensemble;
 }
 

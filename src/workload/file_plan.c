@@ -35,7 +35,16 @@ struct file_plan *file_plan_new(const struct target *target, const GPtrArray *de
     plan->made = made_new();
     plan->files = LIST_OF(planned_file_free);
     plan->by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    plan->directories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     plan->holdings = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    plan->permits =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; as_named && i < destroy_data->len; i++) {
+        GPtrArray *permit = g_ptr_array_new();
+
+        g_ptr_array_add(permit, destroy_data->pdata[i]);
+        g_hash_table_insert(plan->permits, data_file_resolve(destroy_data->pdata[i]), permit);
+    }
     return plan;
 }
 
@@ -43,6 +52,8 @@ void file_plan_free(struct file_plan *plan)
 {
     g_hash_table_unref(plan->holdings);
     g_hash_table_unref(plan->by_path);
+    g_hash_table_unref(plan->directories);
+    g_hash_table_unref(plan->permits);
     g_ptr_array_unref(plan->files);
     made_free(plan->made);
     g_free(plan->tree);
@@ -61,7 +72,7 @@ static char *key_for(const struct file_plan *plan, const struct claim *claim)
     const char *name = filing->paths->pdata[claim->index];
 
     if (plan->as_named)
-        return data_file_resolve(name);
+        return data_file_resolve_among(plan->directories, name);
     return g_strdup(file_plan_is_on_target(plan) && !has_own_size(filing) ? "" : name);
 }
 
@@ -174,9 +185,11 @@ static bool check_foreign(const struct file_plan *plan, const struct claim *clai
 {
     struct planned_file *file = holding->file;
     uint64_t end = holding->start + holding->bytes;
+    /* The guard looks at each name that it is given, and there may be thousands. */
+    const GPtrArray *permit = g_hash_table_lookup(plan->permits, file->file.path);
 
     if (stream_writes(claim->stream) &&
-        !data_file_allow_writes(&file->file, plan->destroy_data, error))
+        !data_file_allow_writes(&file->file, permit ? permit : plan->destroy_data, error))
         return false;
     return end <= file->held_bytes ||
            refuse(error, "it needs %s of %s, which holds %s%s", format_size(end).text,

@@ -34,13 +34,15 @@ struct holding {
 struct file_plan {
     const struct target *target;
     const GPtrArray *destroy_data;
+    GHashTable *permits; /* each of those as a list of one, by resolved path */
     bool as_named;
     char *tree;            /* for scratch files */
     GPtrArray *objections; /* if set, it opens nothing, and lists what it would refuse */
     struct made *made;
     GPtrArray *files;
     GHashTable *by_path;
-    GHashTable *holdings; /* a GArray for each stream */
+    GHashTable *directories; /* resolved */
+    GHashTable *holdings;    /* a GArray for each stream */
 };
 
 struct file_plan *file_plan_new(const struct target *target, const GPtrArray *destroy_data,

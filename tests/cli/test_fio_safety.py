@@ -33,6 +33,14 @@ def test_a_link_under_a_generated_name_is_no_way_in(tool, precious, link):
     assert "--destroy-data" in tool.refuses("fio", *WRITE)
 
 
+def test_many_foreign_files_pass_the_soft_limit_on_descriptors(tool):
+    for number in range(100):
+        (tool.directory / f"job.0.{number}").write_bytes(bytes(4096))
+    limited = tool.unsanitized("sh", "-c", 'ulimit -Sn 64 && exec "$@"', "sh")
+    job = our_json(limited, "--name=job", "--nrfiles=100", "--filesize=4k")["jobs"][0]
+    assert job["read"]["total_ios"] == 100
+
+
 def test_a_later_job_is_checked_before_the_first_one_runs(tool, precious):
     tool.refuses("fio", *WRITE, "--name=late", "--stonewall", "--rw=write", "--filename=precious")
     assert not (tool.directory / "job.0.0").exists()
