@@ -4,22 +4,20 @@
 
 #include <string.h>
 
-/* A spreadsheet would run it as a formula, or turn it into a number or a date: 6.10 into 6.1. */
-static bool would_not_stay_text(const char *text)
-{
-    text += strspn(text, " ");
-    return *text && (strchr("=+-@'", *text) || (strpbrk(text, G_CSET_DIGITS) &&
-                                                !text[strspn(text, G_CSET_DIGITS " .,:/+-%$eE")]));
-}
+/* A spreadsheet would run it as a formula, or make a value of it: 6.1 of 6.10, a date of may-1. */
+static const char not_text_pattern[] =
+    "^ *+(?:[-=+@'#]|(?:true|false) *$|(?=.*\\d)(?:[-+\\d .,:/%()e\\p{Sc}]|[ap]m|jan(?:uary)?|"
+    "feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|"
+    "(?:nov|dec)(?:ember)?)++$)";
 
-static void append_text(GString *out, const char *text)
+static void append_text(GString *out, const char *text, const GRegex *not_text)
 {
     g_autofree char *safe = text_printable(text, false);
     /* Some locales divide at semicolons. */
     const char *quote = strpbrk(safe, "\",;") ? "\"" : "";
 
     g_string_append(out, quote);
-    if (would_not_stay_text(safe))
+    if (g_regex_match(not_text, safe, 0, NULL))
         g_string_append_c(out, '\'');
     for (const char *at = safe; *at; at++) {
         if (*at == '"')
@@ -31,6 +29,8 @@ static void append_text(GString *out, const char *text)
 
 static void append_table(GString *out, const struct block *table)
 {
+    g_autoptr(GRegex) not_text = g_regex_new(not_text_pattern, G_REGEX_CASELESS, 0, NULL);
+
     FOR_EACH (const GPtrArray, row, table->rows) {
         FOR_EACH (const struct cell, cell, row) {
             if (cell_index)
@@ -38,7 +38,7 @@ static void append_table(GString *out, const struct block *table)
             if (table->alignment[cell_index] == 'r')
                 g_string_append(out, cell->text);
             else if (*cell->text)
-                append_text(out, cell->text);
+                append_text(out, cell->text, not_text);
         }
         g_string_append_c(out, '\n');
     }

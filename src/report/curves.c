@@ -140,7 +140,42 @@ static void draw_curve(const struct report *report, const struct panel *panel)
     document_add_chart(report->document, chart);
 }
 
+static void draw_seeks(const struct report *report, const struct panel *panel)
+{
+    static const struct {
+        const char *part;
+        double percent;
+    } strokes[] = {{"track", 0}, {"quarter", 25}, {"half", 50}, {"full", 100}};
+    struct chart *chart = chart_new(CHART_CURVES, "%s", panel->title);
+
+    axis_set(&chart->x, "distance in % of a full stroke; 0 is the next track", UNIT_NONE,
+             SCALE_SWEPT);
+    axis_set(&chart->y, metric_types[METRIC_LATENCY_MEAN_NS].label, UNIT_NS, SCALE_FROM_ZERO);
+    for (guint i = 0; i < panel->count; i++) {
+        struct series *series = panel_add_series(report, panel, i, chart);
+
+        for (size_t j = 0; j < G_N_ELEMENTS(strokes); j++) {
+            g_autofree char *name = g_strconcat(panel->phases[i]->name, "/", strokes[j].part, NULL);
+            const struct phase *part = setup_find_phase(panel->setups[i], name);
+
+            if (part)
+                series_add(series,
+                           (struct mark){strokes[j].percent,
+                                         phase_value(part, METRIC_LATENCY_MEAN_NS), NAN, NAN});
+        }
+    }
+    document_add_chart(report->document, chart);
+}
+
+static void draw_any_curve(const struct report *report, const struct panel *panel)
+{
+    if (text_equal(panel->phases[0]->workload, "seek"))
+        draw_seeks(report, panel);
+    else
+        draw_curve(report, panel);
+}
+
 void report_curves(const struct report *report)
 {
-    for_each_panel(report, draw_curve);
+    for_each_panel(report, draw_any_curve);
 }

@@ -4,7 +4,7 @@
 
 #include "report/chart.h"
 
-/* This bounds the size of a page. */
+/* Nobody reads more charts than this makes. */
 enum {
     MOST_MARKS_IN_SECTION = 2000
 };

@@ -106,21 +106,40 @@ static void add_pair_row(struct block *table, const char *title, const struct ph
     table_add_verdict(table, comparison);
 }
 
-static void two_setups(const struct report *report)
+/* The length of the "key=" with which both names start, or else 0. */
+static size_t shared_key_length(const char *a, const char *b)
 {
-    const struct result *result = report->result;
-    const struct setup *other = result->setups->pdata[1];
-    bool lettered = MAX(strlen(report->baseline->name), strlen(other->name)) > WIDEST_HEADING;
+    size_t length = strcspn(a, "= ") + 1;
+
+    return a[length - 1] == '=' && strncmp(a, b, length) == 0 ? length : 0;
+}
+
+/* Wide names give way to their values, or else to letters. */
+static struct block *add_pair_table(const struct report *report, const char *a, const char *b)
+{
+    size_t longest = MAX(strlen(a), strlen(b));
+    size_t skipped = longest > WIDEST_HEADING ? shared_key_length(a, b) : 0;
+    bool lettered = longest - skipped > WIDEST_HEADING;
+    g_autofree char *key = g_strndup(a, lettered ? 0 : skipped);
 
     if (lettered) {
-        document_add(report->document, BLOCK_DETAIL, "A = %s", report->baseline->name);
-        document_add(report->document, BLOCK_DETAIL, "B = %s", other->name);
+        document_add(report->document, BLOCK_DETAIL, "A = %s", a);
+        document_add(report->document, BLOCK_DETAIL, "B = %s", b);
     }
 
     struct block *table = document_add_table(report->document, "lrrff");
 
-    table_add_row(table, "", lettered ? "A" : report->baseline->name, lettered ? "B" : other->name,
+    table_add_row(table, key, lettered ? "A" : a + skipped, lettered ? "B" : b + skipped,
                   "change (95%)", "", NULL);
+    return table;
+}
+
+static void two_setups(const struct report *report)
+{
+    const struct result *result = report->result;
+    const struct setup *other = result->setups->pdata[1];
+    struct block *table = add_pair_table(report, report->baseline->name, other->name);
+
     FOR_EACH (const struct phase, phase, report->baseline->phases) {
         const struct phase *twin = setup_counterpart(other, report->baseline, phase);
         g_autofree char *title = phase_title(result, phase);

@@ -116,13 +116,7 @@ static char *other_places(const struct report *report, const GPtrArray *group)
             g_ptr_array_add(places, g_steal_pointer(&place));
         }
     }
-    if (places->len > MOST_PLACES) {
-        guint more = places->len - (MOST_PLACES - 1);
-
-        g_ptr_array_set_size(places, MOST_PLACES - 1);
-        g_ptr_array_add(places, g_strdup_printf("%u more", more));
-    }
-    return text_join(places, "and");
+    return list_briefly(places, MOST_PLACES);
 }
 
 static char *share_in_words(const struct finding *finding)

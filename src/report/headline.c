@@ -7,6 +7,7 @@
 #define MOST_SETUPS_IN_WORDS 3
 #define WIDE_GAP 1.25
 #define MOST_FIGURES_IN_WORDS 3
+#define MOST_PHASES_IN_WORDS 12
 #define MOST_KNEES_IN_WORDS 3
 
 static bool any_phase_is(const struct setup *setup, const char *key, const char *value)
@@ -108,7 +109,7 @@ static void append_verdicts(const struct report *report, const struct setup *set
     g_string_append(text, setup->name);
     for (size_t i = 0; i < G_N_ELEMENTS(clauses); i++) {
         g_autoptr(GPtrArray) phases = phases_with(report, setup, clauses[i].verdict);
-        g_autofree char *list = text_join(phases, "and");
+        g_autofree char *list = list_briefly(phases, MOST_PHASES_IN_WORDS);
         const char *word = of_values ? clauses[i].of_value : clauses[i].of_speed;
 
         if (phases->len == 0)
@@ -140,7 +141,7 @@ static void append_cpu(const struct report *report, const struct setup *setup, G
                 !g_ptr_array_find_with_equal_func(told, comparison->phase, g_str_equal, NULL))
                 text_add_once(phases, comparison->phase);
 
-        g_autofree char *list = text_join(phases, "and");
+        g_autofree char *list = list_briefly(phases, MOST_PHASES_IN_WORDS);
 
         if (phases->len)
             g_string_append_printf(text, " It takes %s CPU at %s.",
@@ -168,7 +169,7 @@ static char *list_hints(const struct report *report, const struct setup *setup)
                 g_ptr_array_add(phases, comparison->phase);
         }
 
-        g_autofree char *list = text_join(phases, "and");
+        g_autofree char *list = list_briefly(phases, MOST_PHASES_IN_WORDS);
 
         if (phases->len)
             g_ptr_array_add(hints, g_strdup_printf("%s at %s", words[i], list));

@@ -8,6 +8,11 @@
 
 #include <string.h>
 
+/* A page stays within what a mail or an issue takes. */
+#define MOST_PAGE_BYTES 2000000
+#define LEAST_SECTION_BYTES 10000
+#define APPENDIX_SHARE 4
+
 static const char head[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -62,8 +67,10 @@ static void append_row(GString *out, const struct block *table, const GPtrArray 
     g_string_append(out, "</tr>\n");
 }
 
-static void append_table(GString *out, const struct block *table)
+/* It stops once the page is longer than `limit`. Returns whether it is whole. */
+static bool append_table(GString *out, const struct block *table, size_t limit)
 {
+    guint row = 0;
     g_autofree bool *used = g_new(bool, strlen(table->alignment));
     bool headed = false;
 
@@ -72,10 +79,11 @@ static void append_table(GString *out, const struct block *table)
     FOR_EACH (const struct cell, cell, (GPtrArray *)table->rows->pdata[0])
         headed |= *cell->text != '\0';
     g_string_append(out, "<div class=\"table\"><table>\n");
-    FOR_EACH (const GPtrArray, row, table->rows)
-        if (row_index || headed)
-            append_row(out, table, row, used, row_index ? "td" : "th");
+    for (; row < table->rows->len && (row < 2 || out->len <= limit); row++)
+        if (row || headed)
+            append_row(out, table, table->rows->pdata[row], used, row ? "td" : "th");
     g_string_append(out, "</table></div>\n");
+    return row == table->rows->len;
 }
 
 static void append_words(GString *out, const struct block *block)
@@ -87,12 +95,15 @@ static void append_words(GString *out, const struct block *block)
     g_string_append(out, "</p>\n");
 }
 
-static void append_block(GString *out, const struct block *block)
+/* Returns false if some or all of it would pass `limit`, and so is left out. */
+static bool append_block(GString *out, const struct block *block, size_t limit)
 {
+    size_t start = out->len;
+
     switch (block->kind) {
     case BLOCK_LEAD:
         html_append_element(out, "h1", "", block->text);
-        break;
+        return true;
     case BLOCK_ALERT:
         html_append_element(out, "p", "alert", block->text);
         break;
@@ -114,8 +125,7 @@ static void append_block(GString *out, const struct block *block)
         html_append_element(out, "pre", "", block->text);
         break;
     case BLOCK_TABLE:
-        append_table(out, block);
-        break;
+        return append_table(out, block, limit);
     case BLOCK_CHART:
         html_draw_chart(out, block->chart);
         break;
@@ -125,6 +135,10 @@ static void append_block(GString *out, const struct block *block)
         append_words(out, block);
         break;
     }
+    if (out->len <= limit)
+        return true;
+    g_string_truncate(out, start);
+    return false;
 }
 
 /* The elements that are open around a block, from the outside in. Each is its closing tag. */
@@ -186,26 +200,51 @@ static const char *title_of(const struct document *document)
     return "ioverdict";
 }
 
-char *html_render(const struct document *document)
+static char *render_within(const struct document *document, size_t section_bytes)
 {
     GString *out = g_string_new(head);
     struct nesting nesting = {0};
     const struct block *heading = NULL; /* held back until something stands under it */
+    bool has_room = true;
 
     html_append_element(out, "title", "", title_of(document));
     g_string_append(out, "\n</head>\n<body>\n<main>\n<p class=\"brand\">ioverdict</p>\n");
+
+    size_t limit = out->len + section_bytes;
+
     FOR_EACH (const struct block, block, document->blocks) {
-        heading = block_is_heading(block) ? block : heading;
-        if (block_is_heading(block) || block_is_empty(block))
+        if (block_is_heading(block)) {
+            heading = block;
+            has_room = true;
+            limit = out->len + section_bytes / (block->kind == BLOCK_APPENDIX ? APPENDIX_SHARE : 1);
+        }
+        if (block_is_heading(block) || block_is_empty(block) || !has_room)
             continue;
         if (heading) {
             nest(out, &nesting, heading);
-            append_block(out, g_steal_pointer(&heading));
+            append_block(out, g_steal_pointer(&heading), SIZE_MAX);
         }
         nest(out, &nesting, block);
-        append_block(out, block);
+        has_room = out->len <= limit && append_block(out, block, limit);
+        if (!has_room) {
+            close_from(out, &nesting, LEVEL_GROUP);
+            html_append_element(out, "p", "",
+                                "The rest is left out to keep the page small. The result file has "
+                                "all of it.");
+        }
     }
     close_from(out, &nesting, LEVEL_SECTION);
     g_string_append(out, "</main>\n</body>\n</html>\n");
     return g_string_free(out, false);
+}
+
+/* The longest sections give way until the whole fits. */
+char *html_render(const struct document *document)
+{
+    for (size_t section_bytes = MOST_PAGE_BYTES;; section_bytes -= section_bytes / 4) {
+        g_autofree char *page = render_within(document, section_bytes);
+
+        if (strlen(page) <= MOST_PAGE_BYTES || section_bytes < LEAST_SECTION_BYTES)
+            return g_steal_pointer(&page);
+    }
 }

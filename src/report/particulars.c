@@ -64,12 +64,27 @@ static void add_overhead(const struct report *report, const char *title, const s
         add_classic(report, json_object_get(phase->details, "classic"));
 }
 
+/* Over all set-ups, so that their bars share a scale. */
+static double highest_point(const struct report *report, const struct phase *like)
+{
+    double highest = 0;
+
+    FOR_EACH (const struct setup, setup, report->result->setups) {
+        const struct phase *phase = setup_find_phase(setup, like->name);
+        g_autoptr(GArray) curve = phase_curve(phase ? phase : like);
+
+        for (guint i = 0; i < curve->len; i++)
+            highest = fmax(highest, g_array_index(curve, struct point, i).y);
+    }
+    return highest;
+}
+
 static void add_curve(const struct report *report, const char *title, const struct phase *phase,
                       enum unit unit)
 {
     g_autoptr(GArray) curve = phase_curve(phase);
     struct block *table = document_add_table(report->document, "rrl");
-    double highest = 0;
+    double highest = highest_point(report, phase);
 
     for (guint i = 0; i < curve->len; i++)
         highest = fmax(highest, g_array_index(curve, struct point, i).y);

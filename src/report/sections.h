@@ -57,6 +57,8 @@ enum metric phase_rate(const struct phase *phase);
 enum metric phase_cpu_cost(const struct phase *phase);
 enum tone verdict_tone(enum verdict verdict);
 
+/* "a, b and 7 more", with no more than `most` items. */
+char *list_briefly(const GPtrArray *names, guint most);
 /* "randread 4 KiB q32": the phase with those of its parameters that all set-ups share. */
 char *phase_title(const struct result *result, const struct phase *phase);
 struct short_text format_figure(const struct phase *phase, enum metric metric);

@@ -9,6 +9,7 @@
 #define GAP 2
 #define NARROWEST_COLUMN 10
 #define ELLIPSIS "..."
+#define CONTINUED " \\"
 #define BOLD "\033[1m"
 #define RESET "\033[0m"
 
@@ -188,6 +189,45 @@ static void render_words(GString *out, const struct block *block, bool colour)
         render_text(out, text, 0, 0, bold ? BOLD : NULL);
 }
 
+/* As a shell would find it. A comment counts as one word. */
+static const char *end_of_word(const char *at)
+{
+    char quote = *at == '#' ? '\n' : '\0';
+
+    for (; *at && (quote || *at != ' '); at++) {
+        if (*at == '\\' && at[1] && quote != '\'')
+            at++;
+        else if (*at == quote)
+            quote = '\0';
+        else if (!quote && strchr("'\"", *at))
+            quote = *at;
+    }
+    return at;
+}
+
+/* Lines end in a backslash and words stay whole, so that what is pasted is the same command. */
+static void render_command(GString *out, const struct block *block)
+{
+    g_autofree char *safe = text_printable(block->text, false);
+    gsize line = out->len;
+
+    g_string_append_printf(out, "  %s:", block->title ? block->title : "Command");
+    for (const char *at = safe, *end; *at; at = end + strspn(end, " ")) {
+        end = end_of_word(at);
+
+        g_autofree char *word = g_strndup(at, (size_t)(end - at));
+        int width = terminal_width(out->str + line) + 1 + terminal_width(word);
+
+        if (at > safe && width + (*end ? (int)strlen(CONTINUED) : 0) > TERMINAL_COLUMNS) {
+            g_string_append(out, CONTINUED "\n");
+            line = out->len;
+            g_string_append(out, "   ");
+        }
+        g_string_append_printf(out, " %s", word);
+    }
+    g_string_append_c(out, '\n');
+}
+
 char *terminal_render(const struct document *document, struct terminal_style style)
 {
     GString *out = g_string_new(NULL);
@@ -201,6 +241,8 @@ char *terminal_render(const struct document *document, struct terminal_style sty
             render_table(out, block, style.colour);
         } else if (block->kind == BLOCK_CHART) {
             terminal_draw_chart(out, block->chart, style);
+        } else if (block->kind == BLOCK_COMMAND) {
+            render_command(out, block);
         } else if (block->kind == BLOCK_DRAWING) {
             g_autofree char *safe = text_printable(block->text, true);
 

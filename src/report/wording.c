@@ -4,6 +4,20 @@
 
 #include <string.h>
 
+char *list_briefly(const GPtrArray *names, guint most)
+{
+    if (names->len <= most)
+        return text_join(names, "and");
+
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    g_autofree char *rest = g_strdup_printf("%u more", names->len - (most - 1));
+
+    while (shown->len < most - 1)
+        g_ptr_array_add(shown, names->pdata[shown->len]);
+    g_ptr_array_add(shown, rest);
+    return text_join(shown, "and");
+}
+
 /* NAN unless every set-up has the same. */
 static double shared_number(const struct result *result, const struct phase *phase, const char *key)
 {

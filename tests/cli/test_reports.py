@@ -8,6 +8,7 @@ import os
 import pty
 import random
 import re
+import shlex
 import xml.etree.ElementTree
 
 import pytest
@@ -26,6 +27,11 @@ NAMES = [
     "-2,3;4",
     "@SUM(1) #12",
     "6.10",
+    "true",
+    "may-1",
+    "5 pm",
+    "(5)",
+    "#N/A",
     "1. # é 磁盘 www.h.invalid",
     "\033[31mred\nline",
 ]
@@ -186,7 +192,7 @@ def test_text_has_the_contrast_that_wcag_asks(tool, tmp_path, browser, scheme, m
     [
         (["run", "-w", "read,randrw", *SMALL], {"latency", "time per op"}),
         (["run", "-w", "randread", "--vary", "bs=4k,16k,64k", *SMALL], {"bs", "change"}),
-        (["run", ".", ".", "-w", "zones,overhead,seek", "--bs", "64k", *SMALL], {"offset"}),
+        (["run", ".", ".", "-w", "zones,overhead,seek", "--bs", "64k", *SMALL], {"latency"}),
         (["run", "-w", "write", "--sustained", *SMALL], {"latency"}),
         (["run", "-w", "bonnie", "--size", "1m", "--runs", "2"], {"real time"}),
         (["run", "-w", "postmark", "--runs", "3"], {"repeat", "percentile"}),
@@ -292,6 +298,60 @@ def test_a_long_run_makes_a_small_page_that_keeps_its_stall(tool, tmp_path, setu
     assert len(page) < 2e6
     assert ",100.0 " in re.search('<polygon points="(.*?)"', page)[1]
     assert ("Charts left out" in page) == (setups == 64)
+
+
+def test_a_page_of_many_set_ups_cuts_its_longest_sections(tool, tmp_path, browser):
+    phases = [phase([1, 2, 3], f"load{j}") for j in range(8)]
+    convert(tool, planted({f"{'d' * 900}{i}": phases for i in range(128)}, run=dict(command="x")))
+    assert 1e6 < (tmp_path / "r.html").stat().st_size <= 2e6
+    browser.open(tmp_path / "r.html")
+    ends = dict(each(browser, "section", "[e.firstChild.textContent, e.lastChild.textContent]"))
+    assert ends["Figures"].startswith("The rest is left out") and ends["How it was made"] == "x"
+    assert (tmp_path / "r.csv").read_text().count("\nmetric,") == 128 * 8
+
+
+def test_the_answer_counts_the_phases_that_it_has_no_room_for(tool):
+    phases = [phase([1], f"load{j}") for j in range(40)]
+    printed = " ".join(convert(tool, planted(dict(a=phases, b=phases))).split())
+    assert "load9, load10 and 29 more." in printed
+
+
+def test_wide_names_of_one_key_head_their_columns_by_value(tool):
+    sides = {f"write-cache={state}": [phase([1])] for state in ("on", "off")}
+    assert re.search("^write-cache= +on +off +change", convert(tool, planted(sides)), re.M)
+
+
+def test_seek_is_drawn_against_its_distance(tool, tmp_path, browser):
+    times = {"seek": 9, "seek/track": 4, "seek/quarter": 8, "seek/half": 11, "seek/full": 17}
+    phases = [
+        dict(name=name, workload="seek", metrics=dict(latency_mean_ns=dict(value=ms * 1e6)))
+        for name, ms in times.items()
+    ]
+    convert(tool, planted(dict(a=phases)))
+    browser.open(tmp_path / "r.html")
+    tips = ["4.00 ms at 0", "8.00 ms at 25", "11.0 ms at 50", "17.0 ms at 100"]
+    assert each(browser, "[data-v]", "e.dataset.v") == tips
+
+
+def test_zones_are_drawn_on_one_scale(tool, tmp_path, browser):
+    sides = {
+        name: [phase([1], "zones", details=dict(curve=[[0, rate], [4096, 0]]))]
+        for name, rate in dict(a=200, b=100).items()
+    }
+    fast, slow = map(len, re.findall("#+", convert(tool, planted(sides))))
+    assert fast == 2 * slow
+    browser.open(tmp_path / "r.html")
+    assert "b: 100 B/s at 0 B" in each(browser, "[data-v]", "e.dataset.v")
+
+
+def test_a_long_command_can_be_pasted_from_the_terminal(tool):
+    words = ["/mnt/" + "a" * 50, "it's a #1 " * 4, "--vary", "bs=4k,16k,64k,256k", "-w", "read"]
+    command = f"printf '%s\\n' {shlex.join(words)} # and a remark that does not fit on that line"
+    findings = [dict(id="noisy", status="note", text="Noisy.", next=command)]
+    printed = convert(tool, planted(dict(a=[phase([1])]), findings=findings))
+    pasted = printed.split("Next:")[1].split("\n\n")[0]
+    assert shell("sh", "-ec", pasted).splitlines() == words
+    assert max(map(len, printed.splitlines())) <= 80
 
 
 def test_absurd_numbers_break_no_chart(tool, tmp_path):
