@@ -57,6 +57,8 @@ static void add_setup(struct document *document, const struct setup_plan *plan,
 
     if (plan->files_as_named)
         document_add(document, BLOCK_PARAGRAPH, "The jobs, in their order:");
+    else if (g_str_equal(plan->target, "."))
+        document_add(document, BLOCK_PARAGRAPH, "%s, in this directory:", setup->name);
     else
         document_add(document, BLOCK_PARAGRAPH,
                      g_str_equal(setup->name, plan->target) ? "%s:" : "%s, on %s:", setup->name,

@@ -47,7 +47,10 @@ static const struct command_type *find_command(const char *name, GError **error)
 
     g_autofree char *word = text_shell_word(name);
 
-    if (g_file_test(name, G_FILE_TEST_EXISTS))
+    if (name[0] == '-')
+        error_set(error, STATUS_REFUSED,
+                  "a command comes before %s, unless you mean --help or --version", word);
+    else if (g_file_test(name, G_FILE_TEST_EXISTS))
         error_set(error, STATUS_REFUSED, "a command comes first, as in: ioverdict %s %s",
                   command_for_path(name), word);
     else

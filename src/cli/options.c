@@ -168,31 +168,64 @@ static bool refuse_option(enum command command, const char *name, GError **error
 }
 
 /* Names must be whole: an abbreviation in a script would break when an option is added. */
+static enum option find_option(enum command command, const char *name)
+{
+    for (enum option option = 0; option < OPTION_COUNT; option++) {
+        const struct option_type *type = &option_types[option];
+
+        if (type->commands & command &&
+            (name[1] == '-' ? text_equal(name + 2, type->name) : name[1] == type->letter))
+            return option;
+    }
+    return OPTION_COUNT;
+}
+
+/* Otherwise `--label $UNSET --dry-run` would be a real run. */
+static bool can_be_a_value(enum command command, const char *word)
+{
+    if (!word || !g_str_has_prefix(word, "--"))
+        return word;
+
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+    return find_option(command, name) == OPTION_COUNT;
+}
+
 static bool take_option(enum command command, char *const **words, struct arguments *arguments,
                         GError **error)
 {
     const char *word = **words;
     bool is_long = word[1] == '-';
     g_autofree char *name = g_strndup(word, is_long ? strcspn(word, "=") : 2);
-    const char *value = word[strlen(name)] ? word + strlen(name) + is_long : NULL;
+    const char *rest = word + strlen(name);
+    const char *value = *rest ? rest + (*rest == '=') : NULL;
+    enum option option = find_option(command, name);
 
-    for (int i = 0; i < OPTION_COUNT; i++) {
-        const struct option_type *type = &option_types[i];
+    if (option == OPTION_COUNT) {
+        g_autofree char *as_long = g_strdup_printf("-%.*s", (int)strcspn(word, "="), word);
 
-        if (!(type->commands & command) ||
-            (is_long ? !text_equal(name + 2, type->name) : name[1] != type->letter))
-            continue;
-        if (value && !type->value)
-            return refuse(error, "%s takes no value", name);
-        if (type->value && !value && !(value = *++*words))
-            return refuse(error, "%s needs a value: %s %s", name, name, type->value);
-        g_ptr_array_add(arguments->given[i], (char *)(value ? value : ""));
-        return true;
+        return refuse_option(command, is_long || !value ? name : as_long, error);
     }
 
-    g_autofree char *as_long = g_strdup_printf("-%.*s", (int)strcspn(word, "="), word);
+    const struct option_type *type = &option_types[option];
 
-    return refuse_option(command, is_long || !value ? name : as_long, error);
+    if (value && !type->value)
+        return refuse(error, "%s takes no value", name);
+    if (type->value && !value && !can_be_a_value(command, value = *++*words))
+        return refuse(error, "%s needs a value: %s %s", name, name, type->value);
+    g_ptr_array_add(arguments->given[option], (char *)(value ? value : ""));
+    return true;
+}
+
+/* Web pages and word processors put dashes for hyphens. */
+static bool take_operand(char *word, struct arguments *arguments, GError **error)
+{
+    if ((g_str_has_prefix(word, "\u2013") || g_str_has_prefix(word, "\u2014")) &&
+        !g_file_test(word, G_FILE_TEST_EXISTS))
+        return refuse(error, "'%s' starts with a typographic dash; type - or -- in its place",
+                      word);
+    g_ptr_array_add(arguments->operands, word);
+    return true;
 }
 
 struct arguments *arguments_parse(enum command command, char *const *words, GError **error)
@@ -201,11 +234,12 @@ struct arguments *arguments_parse(enum command command, char *const *words, GErr
     bool options_ended = false;
 
     for (; *words; words++) {
-        if (options_ended || (*words)[0] != '-' || !(*words)[1])
-            g_ptr_array_add(arguments->operands, *words);
-        else if (text_equal(*words, "--"))
+        bool is_operand = options_ended || (*words)[0] != '-' || !(*words)[1];
+
+        if (!is_operand && text_equal(*words, "--"))
             options_ended = true;
-        else if (!take_option(command, &words, arguments, error))
+        else if (!(is_operand ? take_operand(*words, arguments, error)
+                              : take_option(command, &words, arguments, error)))
             return NULL;
     }
     return g_steal_pointer(&arguments);

@@ -12,6 +12,8 @@
 #include "model/address.h"
 #include "workload/workload.h"
 
+#include <string.h>
+
 #define MOST_SETUPS 256
 #define MOST_RUNS 100000
 
@@ -61,6 +63,16 @@ static bool uses_target(const struct arguments *arguments)
     return mentions(argument(arguments, OPTION_COMMAND), "target");
 }
 
+/* After a symbolic link, only the file system knows where ".." leads. */
+static char *absolute_path(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+
+    if (!strstr(path, ".."))
+        return g_canonicalize_filename(path, here);
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+}
+
 static bool add_setup(const struct builder *builder, const char *pattern, guint combination,
                       GError **error)
 {
@@ -81,8 +93,7 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
         return false;
 
     g_autofree char *host = arguments->operands->len ? address_host(target) : NULL;
-    g_autofree char *absolute =
-        host ? g_strdup(address_path(target, host)) : g_canonicalize_filename(target, NULL);
+    g_autofree char *absolute = host ? g_strdup(address_path(target, host)) : absolute_path(target);
     g_autofree char *name =
         setup_name(builder, builder->arguments->operands->len ? target : absolute, combination);
     struct setup_plan *setup =
@@ -98,8 +109,9 @@ static bool add_setup(const struct builder *builder, const char *pattern, guint 
     FOR_EACH (const struct variation, variation, builder->variations)
         if (variation->is_setting)
             facts_set_text(setup->settings, variation->key, facts_text(values, variation->key));
+    /* Byte for byte: a path that was mended into UTF-8 would be another path. */
     if (!facts_text(values, "target"))
-        facts_set_text(values, "target", absolute);
+        json_object_set_new(values, "target", json_string_nocheck(absolute));
     for (enum hook hook = 0; hook < HOOK_COUNT; hook++) {
         const char *command = argument(arguments, (enum option)(OPTION_SETUP + (int)hook));
 
@@ -160,6 +172,18 @@ static bool read_run_options(const struct arguments *arguments, struct plan *pla
            output_read_tolerance(arguments, &plan->tolerance, error);
 }
 
+/* hyperfine pairs each with a command. Here the last would silently stand for all. */
+static bool check_one_of_each_hook(const struct arguments *arguments, GError **error)
+{
+    for (enum option option = OPTION_SETUP; option <= OPTION_CLEANUP; option++)
+        if (arguments->given[option]->len > 1)
+            return refuse(error,
+                          "--%s takes one command, for all set-ups; join several with &&, or let "
+                          "them differ by a {KEY} of --vary",
+                          option_types[option].name);
+    return true;
+}
+
 static bool count_setups(struct builder *builder, GError **error)
 {
     double count = 1;
@@ -189,7 +213,8 @@ struct plan *plan_from_arguments(const struct arguments *arguments, GError **err
     const GPtrArray *targets = arguments->operands;
     struct builder builder = {arguments, variations, MAX(targets->len, 1), 1, plan};
 
-    if (!variations || !read_run_options(arguments, plan, error) || !count_setups(&builder, error))
+    if (!variations || !check_one_of_each_hook(arguments, error) ||
+        !read_run_options(arguments, plan, error) || !count_setups(&builder, error))
         return NULL;
     plan->default_suite = !names_a_workload(&builder);
     for (guint target = 0; target < builder.target_count; target++)

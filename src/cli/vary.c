@@ -132,13 +132,19 @@ static bool read_one(const struct arguments *arguments, const char *text, GPtrAr
 {
     size_t key_length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-");
 
-    if (key_length == 0 || text[key_length] != '=' || !text[key_length + 1] ||
-        !g_utf8_validate(text, -1, NULL))
+    if (key_length == 0 || text[key_length] != '=' || !text[key_length + 1])
         return refuse(error, "it should look like KEY=V1,V2");
+    if (!g_utf8_validate(text, -1, NULL))
+        return refuse(error, "it is not UTF-8");
 
     struct variation *variation = add_variation(variations, g_strndup(text, key_length));
+    bool is_word_of_a_command = is_placeholder(arguments, variation->key);
 
     split_values(text + key_length + 1, variation->values);
+    /* In "depth=1, 2" the blank means nothing, but in a command's word it may. */
+    FOR_EACH (char, value, variation->values)
+        if (!is_word_of_a_command)
+            g_strchug(value);
     FOR_EACH (const struct variation, earlier, variations)
         if (earlier != variation && text_equal(earlier->key, variation->key))
             return refuse(error, "%s is varied twice", variation->key);

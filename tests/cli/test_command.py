@@ -248,3 +248,18 @@ def test_the_ci_recipe(tool, tmp_path, scripted, change, passes):
         out, _ = process.communicate()
     assert (process.returncode == 0) == passes
     assert ("warning" in out) == (change == UNCLEAR)
+
+
+def test_target_is_the_directory_that_is_measured(tool, tmp_path):
+    """Whatever the bytes of its name, and though a link comes before `..`."""
+    name = os.fsdecode(b"caf\xe9")
+    for folder in "far/away", f"far/{name}", name:
+        (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / "link").symlink_to("far/away")
+    tool("run", f"link/../{name}", "--command", "touch {target}/seen", "--runs", 1)
+    assert list(tmp_path.rglob("seen")) == [tmp_path / "far" / name / "seen"]
+
+
+def test_a_hook_for_each_command_is_refused(tool):
+    pairs = ["--prepare", "touch a", "--command", "true", "--prepare", "touch b", "--command", "ls"]
+    assert "--prepare takes one command" in tool.refuses("run", *pairs)

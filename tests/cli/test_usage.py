@@ -33,6 +33,9 @@ NULL = ["--engine", "null", "--time", "10ms"]
         ("run --cache bufered", "did you mean 'buffered'"),
         ("rnu", "did you mean 'run'"),
         ("run --bs", "needs a value"),
+        ("run --label --dry-run", "--label needs a value"),
+        ("run –w read", "typographic dash"),
+        ("--json run", "a command comes before --json"),
         ("run --json=1", "takes no value"),
         ("run missing", "missing: No such file"),
         ("run /dev/null", "not a directory, a regular file or a block device"),
@@ -119,3 +122,10 @@ def test_a_path_in_the_wrong_place_gets_the_right_command(tool, tmp_path):
     for path, command in ("job.fio", "fio"), ("mail.txt", "show"), (".", "run"):
         assert f"ioverdict {command} {path}" in tool.refuses(path)
     assert "--fio" in tool.refuses("run", "job.fio")
+
+
+def test_a_value_may_follow_an_equals_sign_or_a_blank(tool, tmp_path):
+    tool("run", "-w=read", *NULL, "--label=--verify", "--vary", "jobs=1, 2", "-o=r.json")
+    result = tool.json("show", "r.json")
+    assert result["label"] == "--verify"
+    assert [setup["name"] for setup in result["setups"]] == ["jobs=1", "jobs=2"]
