@@ -19,7 +19,7 @@ all: build/build.ninja
 	@ninja -C build ioverdict
 
 build/build.ninja:
-	meson setup build
+	@meson setup build || { echo "On Debian, 'scripts/install-packages build' installs what a build needs." >&2; exit 1; }
 
 build-sanitize/build.ninja:
 	meson setup build-sanitize $(SANITIZE) -Dwerror=true
