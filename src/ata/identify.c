@@ -234,6 +234,13 @@ bool identify_same_disk(const uint8_t a[IDENTIFY_BYTES], const uint8_t b[IDENTIF
            identify_decode(a).sector_bytes == identify_decode(b).sector_bytes;
 }
 
+bool identify_same_settings(const uint8_t a[IDENTIFY_BYTES], const uint8_t b[IDENTIFY_BYTES])
+{
+    return word(a, WORD_MULTI) == word(b, WORD_MULTI) &&
+           word(a, WORD_MWDMA) == word(b, WORD_MWDMA) && word(a, WORD_UDMA) == word(b, WORD_UDMA) &&
+           word(a, WORD_ENABLED) == word(b, WORD_ENABLED);
+}
+
 /* A later call overrides an earlier one, so the faster family comes last. */
 static void set_mode(json_t *facts, const char *key, const char *family, int number)
 {

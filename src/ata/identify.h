@@ -1,5 +1,4 @@
-/* The sector that IDENTIFY DEVICE returns. The serial number and world-wide name are never shown.
- */
+/* What IDENTIFY DEVICE returns. The serial number and world-wide name are never shown. */
 #pragma once
 
 #include "os/libata.h"
@@ -28,5 +27,7 @@ bool identify_check(const uint8_t sector[IDENTIFY_BYTES], GError **error);
 struct ata_identity identify_decode(const uint8_t sector[IDENTIFY_BYTES]);
 /* By model, serial number and size. */
 bool identify_same_disk(const uint8_t a[IDENTIFY_BYTES], const uint8_t b[IDENTIFY_BYTES]);
+/* By multi-sector count, DMA mode, write cache and look-ahead. */
+bool identify_same_settings(const uint8_t a[IDENTIFY_BYTES], const uint8_t b[IDENTIFY_BYTES]);
 /* Adds the ata.* facts. */
 void identify_add_facts(const uint8_t sector[IDENTIFY_BYTES], json_t *facts);

@@ -54,8 +54,9 @@ static bool execute(const struct ata_disk *disk, struct ata_command command, voi
     return !words || fail(error, "%s", words);
 }
 
-static bool identify_again(struct ata_disk *disk, GError **error)
+static bool identify_again(struct own_disk *own, GError **error)
 {
+    struct ata_disk *disk = own->disk;
     uint8_t sector[IDENTIFY_BYTES];
 
     if (!execute(disk, ata_identify(), sector, error))
@@ -64,6 +65,7 @@ static bool identify_again(struct ata_disk *disk, GError **error)
         return refuse(error, "another disk answers on its port");
     memcpy(disk->identify, sector, sizeof sector);
     disk->identity = identify_decode(sector);
+    ahci_set_disk(own->port, sector);
     return true;
 }
 
@@ -95,7 +97,7 @@ struct own_disk *own_disk_open(struct ata_disk *disk, struct pci_device *device,
     disk->tally.in_flight = ahci_in_flight(started);
     disk->short_pio = !abilities.long_pio;
     disk->most_sectors = (uint32_t)CLAMP(sectors, 1, ata_most_sectors(&disk->identity));
-    if (!identify_again(disk, error)) {
+    if (!identify_again(own, error)) {
         own_disk_free(own);
         return NULL;
     }
@@ -129,7 +131,7 @@ static bool set_switch(struct own_disk *own, const char *fact, bool wanted,
 
     if (facts_flag(before, fact) == wanted)
         return true;
-    if (!execute(own->disk, command(wanted), NULL, error) || !identify_again(own->disk, error))
+    if (!execute(own->disk, command(wanted), NULL, error) || !identify_again(own, error))
         return false;
 
     g_autoptr(json_t) after = facts_of(own->disk);
@@ -161,7 +163,7 @@ bool own_disk_configure(struct own_disk *own, const struct own_wishes *wishes, G
     unsigned slots = ahci_abilities(own->port).tags;
 
     if (!ahci_set_interrupts(own->port, wishes->interrupts, error) ||
-        !set_features(own, wishes, error) || !identify_again(disk, error))
+        !set_features(own, wishes, error) || !identify_again(own, error))
         return false;
 
     g_autoptr(json_t) now = facts_of(disk);

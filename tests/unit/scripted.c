@@ -299,6 +299,8 @@ static void write_link_control(struct scripted *self, uint32_t value)
     } else if ((port[SCTL] & 15) == 1) {
         g_assert_cmpuint(self->now_ns - self->reset_since_ns, >=, 1000000);
         self->link_resets++;
+        if (self->serial_after_reset)
+            self->serial = self->serial_after_reset;
         self->write_cache = true;
         self->multi_count = 0;
         self->failed_tag = -1;

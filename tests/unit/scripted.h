@@ -45,6 +45,7 @@ struct scripted {
     uint32_t capabilities;
     uint64_t read_ns; /* that each read of a register takes */
     char serial;
+    char serial_after_reset; /* unless it is 0 */
 
     uint8_t *data;
     uint64_t now_ns;

@@ -22,6 +22,14 @@ struct rig {
     struct ata_task tasks[TASKS];
 };
 
+static void tell_the_disk(const struct rig *rig)
+{
+    uint8_t sector[512];
+
+    scripted_identify(rig->controller, sector);
+    ahci_set_disk(rig->port, sector);
+}
+
 static struct rig *rig_new(bool interrupts)
 {
     struct rig *rig = g_new0(struct rig, 1);
@@ -31,6 +39,7 @@ static struct rig *rig_new(bool interrupts)
     g_assert_nonnull(rig->port);
     g_assert_true(ahci_set_interrupts(rig->port, interrupts, NULL));
     ahci_set_tags(rig->port, 32);
+    tell_the_disk(rig);
     rig->buffers = memory_map(SCRIPTED_BYTES);
     rig->queue = ata_ahci.open(rig->port, TASKS, rig->buffers, SCRIPTED_BYTES, NULL);
     for (uint32_t i = 0; i < TASKS * BLOCK / 4; i++)
@@ -213,6 +222,25 @@ static void test_nothing_is_sent_after_the_link_changed(void)
     rig_free(rig);
 }
 
+/* The reset brings another disk, turns the write cache on, or forgets the multi-sector count. */
+static void test_nothing_is_sent_to_a_disk_that_a_reset_changed(void)
+{
+    for (int change = 0; change < 3; change++) {
+        struct rig *rig = rig_new(false);
+        struct scripted *controller = rig->controller;
+
+        controller->serial_after_reset = change == 0 ? 'b' : 'a';
+        controller->write_cache = change != 1;
+        controller->multi_count = change == 2 ? 8 : 0;
+        tell_the_disk(rig);
+        controller->fault = FAULT_GARBLED;
+        controller->sector = SCRIPTED_BASE + VICTIM * 8;
+        g_assert_cmpuint(read_all(rig, ATA_DMA), ==, TASKS - VICTIM);
+        g_assert_cmpuint(controller->commands[0x25], ==, VICTIM + 1);
+        rig_free(rig);
+    }
+}
+
 static void test_a_controller_that_vanishes(void)
 {
     struct rig *rig = rig_new(false);
@@ -346,6 +374,7 @@ int main(int argc, char **argv)
         g_test_add_data_func(path, &mishaps[i], test_a_mishap_is_told_and_survived);
     }
     g_test_add_func("/ahci/link-changed", test_nothing_is_sent_after_the_link_changed);
+    g_test_add_func("/ahci/reset-changed", test_nothing_is_sent_to_a_disk_that_a_reset_changed);
     g_test_add_func("/ahci/vanished", test_a_controller_that_vanishes);
     g_test_add_func("/ahci/timed-wait", test_a_wait_ends_on_time);
     g_test_add_func("/ahci/failed-start", test_a_start_that_fails);

@@ -19,6 +19,8 @@ struct ahci_abilities ahci_abilities(const struct ahci_port *port);
 
 /* These are for an idle port. It starts with one tag, and polls. */
 void ahci_set_tags(struct ahci_port *port, unsigned tags);
+/* After a reset the port works only if its disk still answers IDENTIFY DEVICE like this. */
+void ahci_set_disk(struct ahci_port *port, const uint8_t identify[IDENTIFY_BYTES]);
 bool ahci_set_interrupts(struct ahci_port *port, bool wanted, GError **error);
 
 /* How many commands the disk has. Any thread may read it. */

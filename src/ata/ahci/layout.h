@@ -127,6 +127,7 @@ struct ahci_memory {
     _Alignas(1024) struct ahci_header headers[ATA_MOST_TAGS];
     _Alignas(256) struct ahci_received received;
     _Alignas(256) union ahci_error_log log;
+    _Alignas(256) uint8_t identify[IDENTIFY_BYTES];
     _Alignas(256) struct ahci_table tables[ATA_MOST_TAGS];
 };
 

@@ -49,7 +49,6 @@ static bool stop_commands(const struct ahci_port *port)
     return switch_off(port, CMD_START, CMD_RUNNING);
 }
 
-/* §10.3.2 */
 static bool stop_port(const struct ahci_port *port)
 {
     return stop_commands(port) && switch_off(port, CMD_RECEIVE, CMD_RECEIVING);
@@ -124,23 +123,23 @@ static bool bring_up(const struct ahci_port *port, GError **error)
     return true;
 }
 
-void port_reset(struct ahci_port *port)
+bool port_reset(const struct ahci_port *port)
 {
     if (!stop_commands(port))
-        port->broken = !bring_up(port, NULL);
-    else if (reset_link(port, NULL))
-        start_commands(port);
-    else
-        port->broken = true;
+        return bring_up(port, NULL);
+    if (!reset_link(port, NULL))
+        return false;
+    start_commands(port);
+    return true;
 }
 
 /* §6.2.2.1 */
-void port_restart(struct ahci_port *port)
+bool port_restart(const struct ahci_port *port)
 {
-    if (stop_commands(port) && !(port_read(port, PORT_TFD) & TFD_BUSY))
-        start_commands(port);
-    else
-        port_reset(port);
+    if (!stop_commands(port) || port_read(port, PORT_TFD) & TFD_BUSY)
+        return false;
+    start_commands(port);
+    return true;
 }
 
 void port_abandon(struct ahci_port *port)
@@ -194,6 +193,11 @@ struct ahci_abilities ahci_abilities(const struct ahci_port *port)
 void ahci_set_tags(struct ahci_port *port, unsigned tags)
 {
     port->usable = UINT32_MAX >> (ATA_MOST_TAGS - CLAMP(tags, 1, CAP_SLOTS(port->capabilities)));
+}
+
+void ahci_set_disk(struct ahci_port *port, const uint8_t identify[IDENTIFY_BYTES])
+{
+    memcpy(port->identify, identify, IDENTIFY_BYTES);
 }
 
 bool ahci_set_interrupts(struct ahci_port *port, bool wanted, GError **error)

@@ -29,6 +29,7 @@ struct ahci_port {
     uint32_t usable; /* a bit for each slot, as in `active` and `overdue` */
     bool interrupts;
     bool broken; /* every command fails from now on */
+    uint8_t identify[IDENTIFY_BYTES];
 
     struct ata_line waiting;
     struct ata_task *slots[ATA_MOST_TAGS];
@@ -63,9 +64,9 @@ static inline size_t whole_pages(size_t bytes)
     return (bytes + PAGE_BYTES - 1) & ~(PAGE_BYTES - 1);
 }
 
-/* port.c. Both drop all commands. A port that does not come back is broken. */
-void port_restart(struct ahci_port *port);
-void port_reset(struct ahci_port *port);
+/* port.c. Each drops all commands, and is false if the port does not work again. */
+bool port_restart(const struct ahci_port *port);
+bool port_reset(const struct ahci_port *port);
 void port_abandon(struct ahci_port *port);
 
 /* slot.c */

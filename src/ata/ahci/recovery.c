@@ -3,38 +3,58 @@
 
 #define POLL_NS (100 * MICROSECOND)
 
+/* On a port that has no other command. `status` gets its trouble. */
+static struct ata_answer send_alone(const struct ahci_port *port, const struct ata_task *task,
+                                    uint32_t *status)
+{
+    bool queued = task->command.protocol == ATA_NCQ;
+    uint64_t deadline_ns = port_now_ns(port) + PATIENCE_NS;
+
+    slot_load(port, 0, task);
+    slots_issue(port, 1, queued);
+    for (bool late = false; !late;) {
+        port->device->sleep_ns(port->device, POLL_NS);
+        late = port_now_ns(port) > deadline_ns;
+
+        bool busy = slots_busy(port, queued) & 1;
+
+        *status = port_read(port, PORT_IS) & IS_TROUBLE;
+        if (!busy || *status)
+            return slot_answer(port, 0, &task->command, *status);
+    }
+    return (struct ata_answer){ATA_TIMED_OUT};
+}
+
+/* A reset hides a change of disks, and may turn on a write cache that no one would flush. */
+static void reset(struct ahci_port *port)
+{
+    const struct ata_task identify = {ata_identify(), .address = ADDRESS_OF(identify)};
+    uint32_t status;
+
+    if (!port_reset(port) || send_alone(port, &identify, &status).outcome != ATA_DONE ||
+        !identify_same_disk(port->memory->identify, port->identify) ||
+        !identify_same_settings(port->memory->identify, port->identify))
+        port_abandon(port);
+}
+
 /* After a change of the link it may be another disk, which must get nothing meant for this one. */
 static void revive(struct ahci_port *port, uint32_t status, bool may_be_stuck)
 {
     if (status & IS_LINK_CHANGED)
         port_abandon(port);
-    else if (may_be_stuck || status & IS_GARBLED)
-        port_reset(port);
-    else
-        port_restart(port);
+    else if (may_be_stuck || status & IS_GARBLED || !port_restart(port))
+        reset(port);
 }
 
-/* On a port that has no other command. Whatever happens, it has none afterwards. */
+/* Whatever happens, the port has no command afterwards. */
 static struct ata_answer run_alone(struct ahci_port *port, const struct ata_task *task)
 {
-    bool queued = task->command.protocol == ATA_NCQ;
-    uint64_t deadline_ns = port_now_ns(port) + PATIENCE_NS;
-    uint32_t busy = 1;
-    uint32_t status = 0;
+    uint32_t status;
 
     if (port->broken)
         return (struct ata_answer){ATA_LOST};
-    slot_load(port, 0, task);
-    slots_issue(port, 1, queued);
-    for (bool late = false; busy && !status && !late;) {
-        port->device->sleep_ns(port->device, POLL_NS);
-        late = port_now_ns(port) > deadline_ns;
-        busy = slots_busy(port, queued) & 1;
-        status = port_read(port, PORT_IS) & IS_TROUBLE;
-    }
 
-    struct ata_answer answer = busy && !status ? (struct ata_answer){ATA_TIMED_OUT}
-                                               : slot_answer(port, 0, &task->command, status);
+    struct ata_answer answer = send_alone(port, task, &status);
 
     if (answer.outcome != ATA_DONE)
         revive(port, status, true);
@@ -72,7 +92,7 @@ static bool blame_by_log(struct ahci_port *port)
 
     if (!ata_sector_sums_to_zero(log->bytes) || log->answer.type & LOG_NOT_QUEUED ||
         !(port->active >> slot & 1) || !(log->answer.opcode & ATA_STATUS_ERROR)) {
-        port_reset(port);
+        reset(port);
         return false;
     }
     slot_end(port, slot, frame_answer(&log->answer, &port->slots[slot]->command));
@@ -120,7 +140,7 @@ void recover_from_error(struct ahci_port *port, uint32_t status)
 
 void recover_from_silence(struct ahci_port *port)
 {
-    port_reset(port);
+    reset(port);
     fail_all(port, port->overdue, (struct ata_answer){ATA_TIMED_OUT});
     send_rest_again(port);
 }
