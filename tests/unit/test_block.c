@@ -30,7 +30,7 @@ static void put_link(const char *name, const char *destination)
     g_assert_no_errno(symlink(destination, path));
 }
 
-/* A volume on a mirror of a partition and a whole disk. */
+/* A volume on a mirror of two partitions and a whole disk. */
 static void test_counters_come_from_the_leaves(void)
 {
     g_autoptr(block_stack_t) stack = block_stack_new();
@@ -43,16 +43,20 @@ static void test_counters_come_from_the_leaves(void)
     put("pci/host/sda/sda2/stat", "10 0 80 5 20 0 160 6 0 0 0 0 0 0 0 0 0\n");
     put("pci/host/sda/sda2/partition", "2\n");
     put("pci/host/sda/sda2/inflight", "       3        1\n");
+    put("pci/host/sda/sda3/stat", "0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n");
+    put("pci/host/sda/sda3/partition", "3\n");
+    put("pci/host/sda/sda3/inflight", "       0        0\n");
     put("pci/host/sdb/stat", "1 0 8 1 20 0 160 6 0 0 0 0 0 0 0 2 0\n");
     put("pci/host/sdb/inflight", "       0        2\n");
     put("virtual/dm-0/stat", "5000 0 5000 0 5000 0 5000 0 0 0 0\n");
     put_link("virtual/dm-0/slaves/md0", "../../md0");
     put_link("virtual/md0/slaves/sda2", "../../../pci/host/sda/sda2");
+    put_link("virtual/md0/slaves/sda3", "../../../pci/host/sda/sda3");
     put_link("virtual/md0/slaves/sdb", "../../../pci/host/sdb");
 
     block_stack_add(stack, volume);
     block_read_counters(stack, &counters);
-    g_assert_cmpuint(stack->leaves->len, ==, 2);
+    g_assert_cmpuint(stack->leaves->len, ==, 3);
     g_assert_cmpfloat(counters.of[COUNTER_DEVICE_READS], ==, 11);
     g_assert_cmpfloat(counters.of[COUNTER_DEVICE_BYTES_WRITTEN], ==, 320 * 512);
     g_assert_cmpfloat(counters.of[COUNTER_DEVICE_FLUSHES], ==, 9);

@@ -268,6 +268,7 @@ static double bytes_moved(const struct counters *counters)
 
 void block_read_counters(const struct block_stack *stack, struct counters *counters)
 {
+    g_autoptr(GPtrArray) flushed = LIST_OF(g_free);
     struct counters sum = counters_unknown();
 
     if (stack->tally) {
@@ -280,10 +281,12 @@ void block_read_counters(const struct block_stack *stack, struct counters *count
 
         if (!keeps_counters(disk))
             return;
-        /* Flushes are counted for the whole disk only. */
-        if (!text_equal(disk, leaf)) {
+        /* Flushes are counted for the whole disk only, and so for one of its partitions. */
+        if (!text_equal(disk, leaf) &&
+            !g_ptr_array_find_with_equal_func(flushed, disk, g_str_equal, NULL)) {
             struct counters whole = read_stat(disk);
 
+            g_ptr_array_add(flushed, g_strdup(disk));
             own.of[COUNTER_DEVICE_FLUSHES] = whole.of[COUNTER_DEVICE_FLUSHES];
             own.of[COUNTER_DEVICE_FLUSH_NS] = whole.of[COUNTER_DEVICE_FLUSH_NS];
             if (stack->leaves->len == 1)
