@@ -42,6 +42,8 @@ struct block_stack *block_stack_of(int fd);
 bool block_is_device(const struct stat *status);
 /* NULL if there is no such device. */
 char *block_device_of(dev_t number);
+/* NULL unless `fd` is an open device. On Linux only. */
+char *block_device_at(int fd);
 /* The disk that a partition is on, or a copy of `device`. */
 char *block_whole_disk(const char *device);
 /* "sda1", which is part of `device`. */

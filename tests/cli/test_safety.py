@@ -157,6 +157,9 @@ def test_what_another_program_uses_is_refused(tool, disks, data):
     for flags in os.O_RDONLY | os.O_EXCL, os.O_RDWR:
         with open(os.open(loop.path, flags), "rb"):
             assert "in use" in refuses_to_destroy(tool, loop, loop.image)
+    above = disks.attach(loop)
+    with open(loop.path, "r+b"):
+        assert "open for writing" in refuses_to_destroy(tool, above, loop.image)
     with open(data, "r+b") as file:
         fcntl.lockf(file, fcntl.LOCK_EX, 1, 100)
         assert "lock" in tool.refuses("run", data, "-w", "write", "--destroy-data", data)

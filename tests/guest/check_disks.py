@@ -253,6 +253,52 @@ def test_set_mode_names_the_boot_parameter(guest, arguments, words):
     assert words in guest(f"ioverdict set {arguments}", status=2)
 
 
+def test_a_pool_is_refused_though_libblkid_calls_it_blank(guest):
+    guest('dmsetup create --noudevsync pool -u LVM-x-pool --table "0 8192 linear /dev/$USB0 0"')
+    pool = "/dev/dm-" + guest("dmsetup info -c --noheadings -o minor pool")
+    message = guest(f"ioverdict run {pool} -w write --destroy-data {pool}", status=2)
+    guest("dmsetup remove --noudevsync pool")
+    assert "inner part" in message
+
+
+def test_a_partition_that_overlaps_another_is_refused(guest):
+    """sfdisk will not make such a table, so the second entry's start is moved to sector 4096."""
+    disk = guest.name("VIRTIO0")
+    guest(
+        rf"""set -e; printf '2048,4096\n8192,4096\n' | sfdisk -q /dev/{disk}
+        printf '\0\20' | dd of=/dev/{disk} bs=1 seek=470 conv=fsync; blockdev --rereadpt /dev/{disk}"""
+    )
+    run = f"ioverdict run /dev/{disk}1 -w write --destroy-data /dev/{disk}1"
+    assert f"overlaps the partition {disk}2" in guest(run, status=2)
+
+
+def test_a_limit_of_cgroup_v2_is_found_in_a_group_above(guest):
+    guest(
+        """set -e; mount -t cgroup2 none /sys/fs/cgroup; cd /sys/fs/cgroup; mkdir -p outer/inner
+        echo +io >cgroup.subtree_control
+        echo $(cat /sys/block/$NVME0/dev) riops=100 wbps=2000000 >outer/io.max"""
+    )
+    text = guest(
+        "echo $$ >/sys/fs/cgroup/outer/inner/cgroup.procs\n"
+        "ioverdict run /dev/$NVME0 -w randread --time 10ms --json"
+    )
+    facts = json.loads(text)["setups"][0]["facts"]
+    assert {key: facts[key] for key in facts if key.startswith("cgroup.")} == {
+        "cgroup.read_iops": 100,
+        "cgroup.write_bytes_per_s": 2000000,
+    }
+
+
+def test_a_polling_job_has_no_interrupts_and_no_cpu_cost(guest):
+    guest("echo [a] rw=randread direct=1 ioengine=io_uring hipri size=1m | tr ' ' '\\n' >/tmp/job")
+    result = guest.json("run /dev/$NVME0 --fio /tmp/job --runs 1 --warmup 0")
+    totals = result["setups"][0]["phases"][0]["totals"]
+    assert (totals["device_reads"], totals["interrupts"]) == (256, 0)
+    assert "cpu_ns" not in totals and "cpu-bound" not in finding_ids(result)
+    fio = guest("ioverdict fio --filename=/dev/$NVME0 --output-format=json /tmp/job")
+    assert json.loads(fio)["jobs"][0]["sys_cpu"] > 0
+
+
 def test_reinit_needs_force_while_a_neighbour_is_in_use(guest, stack):
     trace = "/sys/kernel/tracing"
     guest(f"mount -t tracefs none {trace}")

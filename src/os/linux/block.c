@@ -63,6 +63,14 @@ char *block_device_of(dev_t number)
     return realpath(link, NULL);
 }
 
+char *block_device_at(int fd)
+{
+    struct stat status;
+
+    return fstat(fd, &status) == 0 && S_ISBLK(status.st_mode) ? block_device_of(status.st_rdev)
+                                                              : NULL;
+}
+
 char *block_whole_disk(const char *device)
 {
     return sysfs_has(device, "partition") ? g_path_get_dirname(device) : g_strdup(device);
@@ -77,13 +85,11 @@ int block_open(const char *device, int flags)
 {
     g_autofree char *node = path_in_dev(device);
     int fd = open(node, flags | O_NONBLOCK | O_CLOEXEC);
-    struct stat status;
 
     if (fd < 0)
         return -1;
 
-    g_autofree char *opened =
-        fstat(fd, &status) == 0 && S_ISBLK(status.st_mode) ? block_device_of(status.st_rdev) : NULL;
+    g_autofree char *opened = block_device_at(fd);
 
     if (text_equal(opened, device))
         return fd;

@@ -124,20 +124,21 @@ static bool check_loops(const struct footprint *ours, GError **error)
     return true;
 }
 
-/* Holds each device that backs a loop device on the way down. */
-static bool hold_layers(const struct footprint *ours, GArray *held, GError **error)
+/* Nor does it see that two entries of a partition table overlap. */
+static bool check_partitions(const char *partition, GError **error)
 {
-    for (guint i = 1; i < ours->layers->len; i++) {
-        if (sysfs_has(ours->layers->pdata[i - 1], "partition"))
-            continue;
+    g_autofree char *disk = block_whole_disk(partition);
+    g_autofree char *pattern = g_strconcat(block_name(disk), "*", NULL);
+    g_autoptr(GPtrArray) others = sysfs_match(disk, pattern);
+    double start = sysfs_number(partition, "start");
+    double end = start + sysfs_number(partition, "size");
 
-        g_autofree char *node = path_in_dev(ours->layers->pdata[i]);
-        int fd = open(node, O_RDONLY | O_EXCL | O_CLOEXEC);
+    FOR_EACH (const char, other, others) {
+        double other_start = sysfs_number(other, "start");
 
-        if (fd < 0)
-            return refuse(error, "it overlaps %s, which is %s", node,
-                          errno == EBUSY ? "mounted or in use" : "not ours to open");
-        g_array_append_val(held, fd);
+        if (!text_equal(other, partition) && other_start < end &&
+            start < other_start + sysfs_number(other, "size"))
+            return refuse(error, "it overlaps the partition %s", block_name(other));
     }
     return true;
 }
@@ -194,6 +195,30 @@ static bool check_users(const char *identity, mode_t access, GError **error)
     return true;
 }
 
+/* The caller holds the top one. A partition's disk is left free, for its other partitions. */
+static bool hold_layers(const struct footprint *ours, GArray *held, GError **error)
+{
+    for (guint i = 0; i < ours->layers->len; i++) {
+        const char *layer = ours->layers->pdata[i];
+        g_autofree char *node = path_in_dev(layer);
+
+        if (i > 0 && sysfs_has(ours->layers->pdata[i - 1], "partition"))
+            continue;
+        if (i > 0) {
+            int fd = block_open(layer, O_RDONLY | O_EXCL);
+
+            if (fd < 0)
+                return refuse(error, "it overlaps %s, which is %s", node,
+                              errno == EBUSY ? "mounted or in use" : "not ours to open");
+            g_array_append_val(held, fd);
+        }
+        if ((sysfs_has(layer, "partition") && !check_partitions(layer, error)) ||
+            !check_users(layer, S_IWUSR, error))
+            return false;
+    }
+    return true;
+}
+
 /* Programs use either kind of lock; QEMU takes the second on its images. */
 static bool lock_file(int fd, GError **error)
 {
@@ -215,11 +240,8 @@ bool claim_exclusively(int fd, GArray *held, GError **error)
 
     g_auto(footprint_t) ours = footprint_of(identity);
 
-    if (!check_loops(&ours, error))
-        return false;
-    if (!is_device(identity))
-        return lock_file(fd, error);
-    return hold_layers(&ours, held, error) && check_users(identity, S_IWUSR, error);
+    return check_loops(&ours, error) &&
+           (is_device(identity) ? hold_layers(&ours, held, error) : lock_file(fd, error));
 }
 
 bool claim_check_readers(const char *device, GError **error)
@@ -258,7 +280,7 @@ char *claim_find_user(const char *device)
     if (!user)
         user = find_in_table("swaps", device, false);
     if (!user && holders->len)
-        user = g_strdup_printf("it is in use by %s", strrchr(holders->pdata[0], '/') + 1);
+        user = g_strdup_printf("it is in use by %s", block_name(holders->pdata[0]));
     return user;
 }
 

@@ -1,6 +1,8 @@
 #include "base/list.h"
 #include "base/text.h"
+#include "os/block.h"
 #include "os/claim.h"
+#include "os/sysfs.h"
 
 #include <blkid.h>
 
@@ -33,8 +35,21 @@ static bool find_signatures(int fd, GPtrArray *found)
     return state > 0;
 }
 
+/* libblkid calls these blank without a look. An idle one may hold the blocks of mounted volumes. */
+static bool is_inner_volume(int fd)
+{
+    g_autofree char *device = block_device_at(fd);
+    g_autofree char *uuid = device ? sysfs_text(device, "dm/uuid") : NULL;
+
+    return uuid && g_regex_match_simple("^(LVM-.*-.|stratis-1-private|CRYPT-SUBDEV-)", uuid,
+                                        G_REGEX_RAW, 0);
+}
+
 bool claim_check_contents(int fd, const char *name, GError **error)
 {
+    if (is_inner_volume(fd))
+        return refuse(error, "it is a pool, or another inner part of someone's volumes");
+
     g_autoptr(GPtrArray) found = LIST_OF(g_free);
     bool searched_all = find_signatures(fd, found);
     g_autofree char *list = text_join(found, "and");

@@ -39,7 +39,7 @@ static bool names_any(const char *message, const GPtrArray *devices)
         g_autofree char *disk = block_whole_disk(device);
         g_auto(GStrv) parts = g_strsplit(disk, "/", -1);
 
-        if (holds_word(message, strrchr(device, '/') + 1))
+        if (holds_word(message, block_name(device)))
             return true;
         for (char **part = parts; *part; part++)
             if ((!part[1] || g_regex_match_simple(SIGNATURE, *part, 0, 0)) &&

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <scsi/sg.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -51,9 +50,7 @@ enum scsi_outcome scsi_send(int fd, struct scsi_command *command)
 /* Device-mapper hands commands on without moving their addresses, so a volume does not count. */
 bool scsi_reach_of(int fd, struct scsi_reach *reach)
 {
-    struct stat status;
-    g_autofree char *device =
-        fstat(fd, &status) == 0 && S_ISBLK(status.st_mode) ? block_device_of(status.st_rdev) : NULL;
+    g_autofree char *device = block_device_at(fd);
     g_autofree char *disk = device ? block_whole_disk(device) : NULL;
 
     if (!disk || !sysfs_has(disk, "device/scsi_disk"))
