@@ -31,6 +31,7 @@ if platform == 'linux'
     'linux/nvme.c',
     'linux/sampler.c',
     'linux/scsi.c',
+    'linux/scsi_cache.c',
     'linux/setting.c',
     'linux/symbols.c',
     'linux/sysfs.c',

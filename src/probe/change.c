@@ -39,18 +39,6 @@ void change_record(struct result *result, const char *disk, json_t *before, json
             add_change(result, disk, key, before, after);
 }
 
-static json_t *read_settings(const char *disk)
-{
-    json_t *values = json_object();
-
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        g_autofree char *value = setting_read(disk, setting, NULL);
-
-        facts_set_text(values, setting_names[setting], value);
-    }
-    return values;
-}
-
 /* A disk that is to be changed. */
 struct patient {
     char *disk;
@@ -73,7 +61,8 @@ static struct patient *patient_for(GPtrArray *patients, const char *disk)
 
     struct patient *patient = g_new(struct patient, 1);
 
-    *patient = (struct patient){g_strdup(disk), read_settings(disk)};
+    *patient = (struct patient){g_strdup(disk), json_object()};
+    setting_read_all(disk, patient->before);
     g_ptr_array_add(patients, patient);
     return patient;
 }
@@ -98,7 +87,7 @@ static bool write_wanted(const GPtrArray *patients, GError **error)
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++)
         FOR_EACH (const struct patient, patient, patients)
             if (patient->wanted[setting] &&
-                !setting_write(patient->disk, setting, patient->wanted[setting], error))
+                !setting_keep(patient->disk, setting, patient->wanted[setting], error))
                 return false;
     return true;
 }
@@ -109,7 +98,7 @@ static void put_back(const GPtrArray *patients, GError **error)
         FOR_EACH (const struct patient, patient, patients) {
             const char *value = facts_text(patient->before, setting_names[setting]);
 
-            if (value && !setting_write(patient->disk, setting, value, NULL))
+            if (value && !setting_keep(patient->disk, setting, value, NULL))
                 g_prefix_error(error, "%s could not be put back to %s=%s after this: ",
                                block_name(patient->disk), setting_names[setting], value);
         }
@@ -119,9 +108,10 @@ static void put_back(const GPtrArray *patients, GError **error)
 /* One setting may move another, so all are compared. */
 static void report_patient(const struct patient *patient, struct result *result)
 {
-    g_autoptr(json_t) after = read_settings(patient->disk);
+    g_autoptr(json_t) after = json_object();
     g_autofree char *rule = setting_boot_rule(patient->disk, patient->wanted);
 
+    setting_read_all(patient->disk, after);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *name = setting_names[setting];
 

@@ -20,12 +20,13 @@ DISKS = [
     "scsi",
     "usb",
 ]
-# Each asks the drive itself, except for virtio, whose file reads the device's own configuration.
+# Each asks the drive itself, or reads a file that the kernel fills in by asking it.
 CACHE_IS_ON = {
     "IDE0": "hdparm -W /dev/$IDE0 | grep -q '1 (on)'",
     "AHCI0": "hdparm -W /dev/$AHCI0 | grep -q '1 (on)'",
     "NVME0": "nvme get-feature -f 6 /dev/$NVME0 | grep -q 'value:0x0*1'",
     "VIRTIO0": "grep -q back /sys/block/$VIRTIO0/cache_type",
+    "SCSI0": "grep -q back /sys/block/$SCSI0/device/scsi_disk/*/cache_type",
 }
 
 

@@ -61,10 +61,8 @@ char *disk_find(const char *root, const char *name)
 
 void disk_add_facts(const char *disk, json_t *facts)
 {
-    g_autofree char *scheduler = setting_read(disk, SETTING_SCHEDULER, NULL);
-    /* Only the drive can tell it for NVMe. */
-    g_autofree char *cache =
-        nvme_is_disk(disk) ? NULL : setting_read(disk, SETTING_WRITE_CACHE, NULL);
+    g_autofree char *scheduler = setting_read_from_kernel(disk, SETTING_SCHEDULER);
+    g_autofree char *cache = setting_read_from_kernel(disk, SETTING_WRITE_CACHE);
 
     for (size_t i = 0; i < G_N_ELEMENTS(disk_facts); i++) {
         g_autofree char *text = sysfs_text(disk, disk_facts[i].file);

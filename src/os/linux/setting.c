@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "os/block.h"
+#include "os/libata.h"
+#include "os/linux/scsi_cache.h"
 #include "os/nvme.h"
 #include "os/sysfs.h"
 
@@ -38,17 +40,42 @@ static bool is_nvme_cache(const char *disk, enum setting setting)
     return setting == SETTING_WRITE_CACHE && nvme_is_disk(disk);
 }
 
-char *setting_read(const char *disk, enum setting setting, GError **error)
+/*
+ * `cache_type` would have such a disk save the change. An ATA disk saves none, and a USB bridge is
+ * left to the kernel, which knows those that hang on a mode page.
+ */
+static bool is_scsi_cache(const char *disk, enum setting setting)
+{
+    if (setting != SETTING_WRITE_CACHE || !sysfs_has(disk, "device/scsi_disk"))
+        return false;
+
+    g_autofree char *channel = libata_channel(disk);
+    g_autofree char *usb = sysfs_above(disk, "idVendor");
+
+    return !channel && !usb;
+}
+
+char *setting_read_from_kernel(const char *disk, enum setting setting)
 {
     g_autofree char *path = path_of(disk, setting);
     g_autofree char *text = sysfs_text(path, NULL);
     const char *chosen = text ? strchr(text, '[') : NULL;
-    bool enabled = false;
-    int problem = is_nvme_cache(disk, setting) ? nvme_read_write_cache(disk, &enabled) : ENOENT;
 
-    if (!problem)
-        return g_strdup(enabled ? "on" : "off");
-    if (!text) {
+    if (text && setting == SETTING_WRITE_CACHE)
+        return g_strdup(g_str_has_prefix(text, "write back") ? "on" : "off");
+    return chosen ? g_strndup(chosen + 1, strcspn(chosen + 1, "]")) : g_steal_pointer(&text);
+}
+
+char *setting_read(const char *disk, enum setting setting, GError **error)
+{
+    bool enabled = false;
+    int problem = is_nvme_cache(disk, setting)   ? nvme_read_write_cache(disk, &enabled)
+                  : is_scsi_cache(disk, setting) ? scsi_read_write_cache(disk, &enabled)
+                                                 : ENOENT;
+    char *value =
+        problem ? setting_read_from_kernel(disk, setting) : g_strdup(enabled ? "on" : "off");
+
+    if (!value)
         error_set(error, STATUS_REFUSED,
                   problem == EACCES ? "only root can reach %s's %s"
                                     : "%s has no %s that can be switched",
@@ -71,13 +98,15 @@ static const char *cache_type_for(const char *path, bool enabled)
 }
 
 /* Returns an errno. */
-static int store(const char *disk, enum setting setting, const char *value)
+static int store(const char *disk, enum setting setting, const char *value, bool save)
 {
     g_autofree char *path = path_of(disk, setting);
     bool enabled = text_equal(value, "on");
 
     if (is_nvme_cache(disk, setting))
         return nvme_set_write_cache(disk, enabled);
+    if (is_scsi_cache(disk, setting) && !save)
+        return scsi_switch_write_cache(disk, enabled);
     if (setting == SETTING_WRITE_CACHE)
         value = cache_type_for(path, enabled);
     return sysfs_store(path, NULL, value);
@@ -98,7 +127,18 @@ static bool refuse_value(const char *disk, enum setting setting, const char *val
                   choices ? choices : "");
 }
 
-bool setting_write(const char *disk, enum setting setting, const char *value, GError **error)
+/* The kernel flushes only a cache that it knows of. A killed run may not have told it yet. */
+static int tell_kernel(const char *disk, enum setting setting, const char *value)
+{
+    g_autofree char *believed = setting_read_from_kernel(disk, setting);
+
+    return is_scsi_cache(disk, setting) && !text_equal(believed, value)
+               ? sysfs_store(disk, "device/rescan", "1")
+               : 0;
+}
+
+static bool change(const char *disk, enum setting setting, const char *value, bool save,
+                   GError **error)
 {
     g_autofree char *before = setting_read(disk, setting, error);
 
@@ -110,11 +150,25 @@ bool setting_write(const char *disk, enum setting setting, const char *value, GE
     if (problem)
         return refuse_value(disk, setting, value, problem, error);
 
-    g_autofree char *after = setting_read(disk, setting, error);
+    g_autofree char *after = in_force ? g_strdup(value) : setting_read(disk, setting, error);
 
-    return after && (text_equal(after, value) ||
-                     refuse(error, "%s took %s=%s but reads back %s", block_name(disk),
-                            setting_names[setting], value, after));
+    if (!after)
+        return false;
+    if ((problem = tell_kernel(disk, setting, after)))
+        return refuse_value(disk, setting, value, problem, error);
+    return text_equal(after, value) ||
+           refuse(error, "%s took %s=%s but reads back %s", block_name(disk),
+                  setting_names[setting], value, after);
+}
+
+bool setting_write(const char *disk, enum setting setting, const char *value, GError **error)
+{
+    return change(disk, setting, value, false, error);
+}
+
+bool setting_keep(const char *disk, enum setting setting, const char *value, GError **error)
+{
+    return change(disk, setting, value, true, error);
 }
 
 /* Kernel names change from boot to boot, so udev's name for the place is better. */

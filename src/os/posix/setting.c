@@ -26,3 +26,12 @@ bool setting_check_value(enum setting setting, const char *value, GError **error
                refuse(error, "'%s' is not the name of a scheduler", value);
     return parse_count(value, setting != SETTING_READ_AHEAD_KB, G_MAXINT, &number, error);
 }
+
+void setting_read_all(const char *disk, json_t *values)
+{
+    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
+        g_autofree char *value = setting_read(disk, setting, NULL);
+
+        facts_set_text(values, setting_names[setting], value);
+    }
+}
