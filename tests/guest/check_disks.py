@@ -32,9 +32,9 @@ CACHE_IS_ON = {
 
 @pytest.fixture(scope="module")
 def guest():
-    programs = ["hdparm", "nvme", "sfdisk", "dmsetup", "mdadm", "mke2fs", HERE / "capture-sys"]
+    programs = [*"hdparm nvme sfdisk dmsetup mdadm mke2fs udevadm".split(), HERE / "capture-sys"]
     modules = ["dm_mod", "raid0", "ext4", "crc32c_generic", "scsi_debug", "loop"]
-    with booted(DISKS, programs, modules) as machine:
+    with booted(DISKS, programs, modules, kernel="nvme.poll_queues=1") as machine:
         machine("modprobe -a dm_mod raid0 crc32c_generic ext4 loop")
         yield machine
 
@@ -234,6 +234,37 @@ def test_set_stays_and_tells_the_old_value(guest):
     assert "NCQ is off" in guest("ioverdict info /dev/$AHCI0")
     assert "udev" in guest("ioverdict set /dev/$AHCI0 write-cache=on queue-depth=32")
     guest(CACHE_IS_ON["AHCI0"])
+
+
+def test_udev_obeys_the_printed_rules(guest):
+    def settings():
+        disks = [setup["facts"] for setup in guest.json("info")["setups"]]
+        return [
+            {key: facts[key] for key in facts if re.match(r"queue\.|device\.write_cache", key)}
+            for facts in disks
+        ]
+
+    add = "udevadm trigger -c add -s block; udevadm settle"
+    guest(
+        f"""set -e; mkdir -p /etc/udev/rules.d; ln -s /opt/bin/udevadm /tmp/systemd-udevd
+        echo 'SUBSYSTEM=="block", IMPORT{{builtin}}="path_id"' >/etc/udev/rules.d/60-place.rules
+        /tmp/systemd-udevd --daemon &>/dev/null; {add}"""
+    )
+    back = "set -e"
+    for disk, changes in (
+        ("AHCI0", "write-cache=off queue-depth=2 read-ahead-kb=44"),
+        ("NVME1", "write-cache=off max-sectors-kb=64"),
+    ):
+        run = guest.json(f"set /dev/${disk} {changes}")["run"]
+        guest(f"echo '{run['boot_rules'][0]}' >>{run['boot_file']}")
+        back += f"; ioverdict set /dev/${disk} "
+        back += " ".join(f"{change['key']}={change['old']}" for change in run["changes"])
+    wanted = settings()
+    guest(back)
+    assert settings() != wanted
+    guest(f"set -e; udevadm control --reload; {add}; udevadm control --exit")
+    assert settings() == wanted
+    guest(back)
 
 
 def test_set_is_all_or_nothing(guest):

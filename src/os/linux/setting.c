@@ -80,11 +80,7 @@ char *setting_read(const char *disk, enum setting setting, GError **error)
                   problem == EACCES ? "only root can reach %s's %s"
                                     : "%s has no %s that can be switched",
                   block_name(disk), setting_names[setting]);
-        return NULL;
-    }
-    if (setting == SETTING_WRITE_CACHE)
-        return g_strdup(g_str_has_prefix(text, "write back") ? "on" : "off");
-    return chosen ? g_strndup(chosen + 1, strcspn(chosen + 1, "]")) : g_steal_pointer(&text);
+    return value;
 }
 
 /* SCSI's four cache types also say whether the read cache is off, which must stay as it is. */
@@ -142,10 +138,11 @@ static bool change(const char *disk, enum setting setting, const char *value, bo
 {
     g_autofree char *before = setting_read(disk, setting, error);
 
-    if (!before || text_equal(before, value))
-        return before != NULL;
+    if (!before)
+        return false;
 
-    int problem = store(disk, setting, value);
+    bool in_force = text_equal(before, value);
+    int problem = in_force ? 0 : store(disk, setting, value, save);
 
     if (problem)
         return refuse_value(disk, setting, value, problem, error);
@@ -188,23 +185,33 @@ static char *udev_match(const char *disk)
     return g_strdup_printf("ENV{ID_PATH}==\"%.*s\"", (int)strcspn(place, "\n"), place);
 }
 
+/* The path nvme1c2n3 leads to nvme1n3. */
+static char *namespace_of(const char *path)
+{
+    const char *name = block_name(path);
+
+    return g_strdup_printf("/sys/block/%.*s%s", (int)strcspn(name, "c"), name, strrchr(name, 'n'));
+}
+
 char *setting_boot_rule(const char *disk, const char *const values[SETTING_COUNT])
 {
-    g_autofree char *match = udev_match(disk);
-    g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+    /* udev hears nothing of the paths to an NVMe namespace, so `set` must find them from that. */
+    g_autofree char *above = nvme_is_path(disk) ? namespace_of(disk) : NULL;
+    g_autofree char *match = udev_match(above ? above : disk);
+    g_autofree char *path = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *program = text_shell_word(path ? path : "ioverdict");
     /* Volumes and loop devices get their contents in a later event than the one that adds them. */
     GString *rule =
         g_string_new(sysfs_has(disk, "device") ? "ACTION==\"add\"" : "ACTION==\"add|change\"");
 
     g_string_append_printf(rule, ", SUBSYSTEM==\"block\", ENV{DEVTYPE}==\"disk\", \\\n  %s", match);
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        if (values[setting] && setting_files[setting])
+        if (values[setting] && setting_files[setting] && !above)
             g_string_append_printf(rule, ", \\\n  ATTR{%s}=\"%s\"", setting_files[setting],
                                    values[setting]);
         else if (values[setting])
-            g_string_append_printf(rule, ", \\\n  RUN+=\"%s set $devnode %s=%s\"",
-                                   program ? program : "ioverdict", setting_names[setting],
-                                   values[setting]);
+            g_string_append_printf(rule, ", \\\n  RUN+=\"%s set $devnode %s=%s\"", program,
+                                   setting_names[setting], values[setting]);
     }
     return g_string_free(rule, false);
 }
