@@ -50,6 +50,8 @@ static bool undo_all(const char *stem, GPtrArray *undone, GError **error)
     for (size_t i = json_array_size(entries); i-- > 0;) {
         const json_t *entry = json_array_get(entries, i);
 
+        if (undo_is_void(entry))
+            continue;
         if (!undo_apply(entry, unless_set(error)))
             all_done = false;
         else if (undone)
@@ -115,19 +117,20 @@ static bool save(GError **error)
            refuse(error, "cannot write the undo journal: %s", problem->message);
 }
 
+/* Takes the entry over. */
 static bool record(json_t *entry, GError **error)
 {
-    json_array_append(journal.entries, entry);
+    json_array_append_new(journal.entries, entry);
     if (save(error))
         return true;
     json_array_remove(journal.entries, json_array_size(journal.entries) - 1);
     return false;
 }
 
-static bool find_entry(const json_t *entries, const json_t *like, size_t *index)
+static bool find_entry(const json_t *entries, const char *path, size_t *index)
 {
     for (*index = 0; *index < json_array_size(entries); (*index)++)
-        if (text_equal(undo_subject(json_array_get(entries, *index)), undo_subject(like)))
+        if (undo_is_about(json_array_get(entries, *index), path))
             return true;
     return false;
 }
@@ -153,13 +156,12 @@ char *journal_make_tree(const struct target *parent, GError **error)
 {
     g_autofree char *path = undo_tree_path(parent->path);
     g_autofree char *name = g_path_get_basename(path);
-    g_autoptr(json_t) entry = undo_entry_for_tree(path);
 
     if (!target_is(parent, parent->path)) {
         error_set(error, STATUS_FAILED, "%s has been moved or replaced", parent->name);
         return NULL;
     }
-    if (!open_journal(error) || !record(entry, error))
+    if (!open_journal(error) || !record(undo_entry_for_tree(path), error))
         return NULL;
     if (mkdirat(parent->fd, name, 0700) == 0)
         return g_steal_pointer(&path);
@@ -170,18 +172,17 @@ char *journal_make_tree(const struct target *parent, GError **error)
 
 bool journal_remove_tree(const struct target *parent, const char *path, GError **error)
 {
-    g_autoptr(json_t) entry = undo_entry_for_tree(path);
     size_t index;
 
     if (!undo_tree(parent->fd, path, error))
         return false;
-    if (find_entry(journal.entries, entry, &index))
+    if (find_entry(journal.entries, path, &index))
         json_array_remove(journal.entries, index);
     return save(error);
 }
 
 /* Another run's changed values would be taken for the originals, and later put back. */
-static bool held_by_another_run(const json_t *entry)
+static bool held_by_another_run(const char *path)
 {
     g_autoptr(GPtrArray) stems = other_journals();
     size_t index;
@@ -189,7 +190,7 @@ static bool held_by_another_run(const json_t *entry)
     for (guint i = 0; i < stems->len; i++) {
         g_autoptr(json_t) entries = load_entries(stems->pdata[i]);
 
-        if (find_entry(entries, entry, &index))
+        if (find_entry(entries, path, &index))
             return true;
     }
     return false;
@@ -197,15 +198,16 @@ static bool held_by_another_run(const json_t *entry)
 
 bool journal_check_settings_free(const char *disk, GError **error)
 {
-    g_autoptr(json_t) entry = undo_entry_for_settings(disk);
-
-    return !held_by_another_run(entry) ||
-           refuse(error, "another ioverdict is changing the settings of %s",
-                  strrchr(disk, '/') + 1);
+    return !held_by_another_run(disk) ||
+           refuse(error, "another ioverdict is changing the settings of %s", block_name(disk));
 }
 
 bool journal_record_settings(const char *disk, GError **error)
 {
+    size_t index;
+
+    if (find_entry(journal.entries, disk, &index))
+        return true;
     if (!open_journal(error))
         return false;
 
@@ -214,10 +216,8 @@ bool journal_record_settings(const char *disk, GError **error)
 
     flock(turn, LOCK_EX);
 
-    g_autoptr(json_t) entry = undo_entry_for_settings(disk);
-    size_t index;
-    bool recorded = find_entry(journal.entries, entry, &index) ||
-                    (journal_check_settings_free(disk, error) && record(entry, error));
+    bool recorded =
+        journal_check_settings_free(disk, error) && record(undo_entry_for_settings(disk), error);
 
     close(turn);
     return recorded;
@@ -236,19 +236,16 @@ bool journal_restore_settings(GError **error)
 
 bool journal_record_controller(const char *controller, GError **error)
 {
-    g_autoptr(json_t) entry = undo_entry_for_controller(controller);
-
-    if (held_by_another_run(entry))
+    if (held_by_another_run(controller))
         return refuse(error, "another ioverdict has its controller");
-    return open_journal(error) && record(entry, error);
+    return open_journal(error) && record(undo_entry_for_controller(controller), error);
 }
 
 bool journal_restore_controller(const char *controller, GError **error)
 {
-    g_autoptr(json_t) like = undo_entry_for_controller(controller);
     size_t index;
 
-    if (!find_entry(journal.entries, like, &index))
+    if (!find_entry(journal.entries, controller, &index))
         return true;
     if (!undo_apply(json_array_get(journal.entries, index), error))
         return false;

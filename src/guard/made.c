@@ -140,8 +140,6 @@ static bool save_page(json_t *page, const char *directory, GError **error)
 
     g_autofree char *text = json_dumps(page, 0);
 
-    /* GLib 2.74 would write in place and leave the tail of a longer page. */
-    unlink(path);
     /* A lost page only makes a later run refuse, so it is not worth a flush. */
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, &problem) ||
            fail(error, "cannot record the files made in %s: %s", directory, problem->message);

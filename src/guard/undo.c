@@ -12,7 +12,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define TREE_PREFIX ".ioverdict-"
@@ -41,7 +40,6 @@ json_t *undo_entry_for_tree(const char *path)
     return entry_for("tree", path);
 }
 
-/* After a reboot, settings and drivers are fresh, and a name may be another disk's. */
 static json_t *entry_for_this_boot(const char *kind, const char *path)
 {
     json_t *entry = entry_for(kind, path);
@@ -51,23 +49,18 @@ static json_t *entry_for_this_boot(const char *kind, const char *path)
     return entry;
 }
 
-static bool still_applies(const json_t *entry, const char *path)
+bool undo_is_void(const json_t *entry)
 {
     g_autofree char *boot_id = machine_boot_id();
 
-    return text_equal(boot_id, facts_text(entry, "boot_id")) &&
-           g_file_test(path, G_FILE_TEST_IS_DIR);
+    return facts_text(entry, "boot_id") && !text_equal(boot_id, facts_text(entry, "boot_id"));
 }
 
 json_t *undo_entry_for_settings(const char *disk)
 {
     json_t *entry = entry_for_this_boot("settings", disk);
 
-    for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
-        g_autofree char *value = setting_read(disk, setting, NULL);
-
-        facts_set_text(entry, setting_names[setting], value);
-    }
+    setting_read_all(disk, entry);
     return entry;
 }
 
@@ -97,6 +90,13 @@ const char *undo_subject(const json_t *entry)
     return path ? path : "";
 }
 
+bool undo_is_about(const json_t *entry, const char *path)
+{
+    g_autofree char *own = g_strcompress(undo_subject(entry));
+
+    return text_equal(own, path);
+}
+
 bool undo_is_settings(const json_t *entry)
 {
     return text_equal(facts_text(entry, "kind"), "settings");
@@ -114,27 +114,27 @@ const char *undo_deed(const json_t *entry)
     return undo_is_settings(entry) ? "restored the settings of" : "removed";
 }
 
-/*
- * Works from open directories, so a path swapped for a link leads nowhere else, and stays on one
- * file system. Returns an errno.
- */
+/* Returns an errno. It works from open directories, so a swapped path leads nowhere else. */
 /* NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_TREE. */
-static int remove_directory(int parent, const char *name, dev_t device, int depth)
+static int remove_directory(int parent, const char *name, int depth)
 {
+    /* A mount point says that it is busy, and so is never entered. */
+    if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
+        return 0;
+    if ((errno != ENOTEMPTY && errno != EEXIST) || depth > DEEPEST_TREE)
+        return errno;
+
     int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     DIR *folder = fd < 0 ? NULL : fdopendir(fd);
-    struct stat status;
     int problem = 0;
 
     if (!folder)
         return errno;
-    if (fstat(fd, &status) != 0 || (depth > 0 && status.st_dev != device) || depth > DEEPEST_TREE)
-        problem = EXDEV;
     for (const struct dirent *entry; !problem && (entry = readdir(folder));)
         if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, "..") &&
             unlinkat(fd, entry->d_name, 0) != 0 && errno != ENOENT)
             problem = errno == EISDIR || errno == EPERM
-                          ? remove_directory(fd, entry->d_name, status.st_dev, depth + 1)
+                          ? remove_directory(fd, entry->d_name, depth + 1)
                           : errno;
     closedir(folder);
     if (!problem && unlinkat(parent, name, AT_REMOVEDIR) != 0)
@@ -149,7 +149,7 @@ bool undo_tree(int parent, const char *path, GError **error)
     if (!g_str_has_prefix(name, TREE_PREFIX) || !g_uuid_string_is_valid(name + strlen(TREE_PREFIX)))
         return fail(error, "will not remove %s, which is not a tree of ours", path);
 
-    int problem = remove_directory(parent, parent == AT_FDCWD ? path : name, 0, 0);
+    int problem = remove_directory(parent, parent == AT_FDCWD ? path : name, 0);
 
     return !problem || problem == ENOENT ||
            fail(error, "cannot remove %s: %s", path, g_strerror(problem));
@@ -159,7 +159,7 @@ static bool undo_settings(const json_t *entry, const char *disk, GError **error)
 {
     bool restored = true;
 
-    if (!still_applies(entry, disk))
+    if (!g_file_test(disk, G_FILE_TEST_IS_DIR))
         return true;
     for (enum setting setting = 0; setting < SETTING_COUNT; setting++) {
         const char *value = facts_text(entry, setting_names[setting]);
@@ -172,33 +172,39 @@ static bool undo_settings(const json_t *entry, const char *disk, GError **error)
     return restored;
 }
 
-static bool undo_controller(const json_t *entry, const char *controller, GError **error)
+bool undo_disks(const json_t *entry, uint64_t deadline_ns, GError **error)
 {
-    uint64_t deadline_ns = clock_now_ns() + RETURN_NS;
-    json_t *devices = json_object_get(entry, "devices");
-    g_autoptr(GPtrArray) disks = g_ptr_array_new();
-    bool was_ours = false;
+    g_autofree char *controller = g_strcompress(undo_subject(entry));
     bool restored = true;
     const char *berth;
     json_t *kept;
 
-    if (!still_applies(entry, controller))
-        return true;
-    json_object_foreach (devices, berth, kept)
+    json_object_foreach (json_object_get(entry, "devices"), berth, kept) {
+        g_autofree char *device = handover_await(controller, berth, facts_flag(kept, "read_only"),
+                                                 deadline_ns, unless_set(error));
+
+        restored &= device && undo_settings(kept, device, unless_set(error));
+    }
+    return restored;
+}
+
+static bool undo_controller(const json_t *entry, const char *controller, GError **error)
+{
+    uint64_t deadline_ns = clock_now_ns() + RETURN_NS;
+    g_autoptr(GPtrArray) disks = g_ptr_array_new();
+    bool was_ours = false;
+    const char *berth;
+    json_t *kept;
+
+    json_object_foreach (json_object_get(entry, "devices"), berth, kept)
         if (undo_is_settings(kept))
             g_ptr_array_add(disks, (char *)berth);
     if (!handover_give_back(controller, disks, facts_flag(entry, "names_by_itself"), deadline_ns,
                             &was_ours, error))
         return false;
     /* A disk that is gone for good fails the first try only, or it would hold up every run. */
-    json_object_foreach (devices, berth, kept) {
-        GError **problem = was_ours ? unless_set(error) : NULL;
-        g_autofree char *device =
-            handover_await(controller, berth, facts_flag(kept, "read_only"), deadline_ns, problem);
-
-        restored &= device && undo_settings(kept, device, problem);
-    }
-    return restored || !was_ours;
+    return !g_file_test(controller, G_FILE_TEST_IS_DIR) ||
+           undo_disks(entry, deadline_ns, was_ours ? error : NULL) || !was_ours;
 }
 
 bool undo_apply(const json_t *entry, GError **error)

@@ -35,8 +35,8 @@ bool handover_take(const char *controller, GError **error);
 /* Whether the kernel gives each new disk a name unasked, as it does unless it was told not to. */
 bool handover_names_by_itself(void);
 /*
- * Harmless if the kernel has it. The disks at `berths` are given names in that order.
- * `names_by_itself` is from before the controller was taken.
+ * Harmless if the kernel has it, or it is gone. The disks at `berths` are given names in that
+ * order. `names_by_itself` is from before the controller was taken.
  */
 bool handover_give_back(const char *controller, const GPtrArray *berths, bool names_by_itself,
                         uint64_t deadline_ns, bool *was_ours, GError **error);

@@ -1,6 +1,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "guard/hold.h"
+#include "guard/undo.h"
 #include "os/claim.h"
 #include "os/clock.h"
 #include "os/libata.h"
@@ -119,18 +120,24 @@ static bool reset_channel(const char *channel, bool force, GArray *held, struct 
         return false;
 
     g_autoptr(result_t) before = result_new();
+    g_autoptr(json_t) as_they_were = undo_entry_for_controller(channel);
+    g_autoptr(GError) unrestored = NULL;
 
     describe_channel(channel, before);
-    if (!detach_slowed(disks, before, unused, result, error))
-        return false;
+
+    bool detached = detach_slowed(disks, before, unused, result, error);
+
     /* An open disk keeps its name taken, and would come back under another. */
     hold_release(held);
-    if (!libata_reset(channel, error))
+    /* Even after a failure, as only this brings back those that were detached. */
+    if (!libata_reset(channel, unless_set(error)))
         return false;
     await_disks(channel, disks->len);
+    if (unused && !undo_disks(as_they_were, clock_now_ns(), &unrestored))
+        g_ptr_array_add(result->remarks, g_strdup(unrestored->message));
     describe_channel(channel, result);
     facts_set_text(result->run, "channel", block_name(channel));
-    return compare_channel(before, result, error);
+    return detached && compare_channel(before, result, error);
 }
 
 bool change_reinit(const struct target *target, bool force, struct result *result, GError **error)

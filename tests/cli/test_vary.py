@@ -2,9 +2,10 @@
 import json
 import os
 import signal
+import uuid
 
 import pytest
-from conftest import bytes_moved, children_of, comparison_of, phase_of, wait_for, MIB
+from conftest import bytes_moved, children_of, comparison_of, phase_of, shell, wait_for, MIB
 
 BRIEFLY = ["--size", "8m", "--time", "50ms"]
 
@@ -170,15 +171,38 @@ def test_two_runs_cannot_change_one_disk(tool, changed):
     )
 
 
+def plant_journal(tool, entry):
+    (tool.state / "x.lock").touch(0o600)
+    (tool.state / "x.json").touch(0o600)
+    (tool.state / "x.json").write_text(json.dumps([entry]))
+
+
 def test_a_journal_removes_only_trees_of_ours(tool, tmp_path):
     (tmp_path / "precious").mkdir()
-    (tool.state / "x.lock").touch(0o600)
-    (tool.state / "x.json").write_text(
-        json.dumps([{"kind": "tree", "path": str(tmp_path / "precious")}])
-    )
-    (tool.state / "x.json").chmod(0o600)
+    plant_journal(tool, {"kind": "tree", "path": str(tmp_path / "precious")})
     assert "will not remove" in tool("run", "-w", "read", *BRIEFLY).stderr
     assert (tmp_path / "precious").exists()
+
+
+def test_what_is_mounted_within_a_tree_is_not_removed(tool, disks):
+    precious = disks.directory / "precious"
+    precious.mkdir()
+    (precious / "data").touch()
+    tree = disks.directory / f".ioverdict-{uuid.uuid4()}"
+    shell("mount", "--bind", "--mkdir", precious, tree / "point")
+    disks.undo.append(lambda: shell("umount", tree / "point"))
+    plant_journal(tool, {"kind": "tree", "path": str(tree)})
+    message = tool("run", "-w", "read", *BRIEFLY).stderr
+    assert (precious / "data").exists() and "busy" in message
+
+
+def test_settings_from_before_a_reboot_are_dropped_unannounced(tool, disks):
+    loop = disks.loop(4)
+    before = loop.settings()
+    path = str(loop.sys.resolve())
+    plant_journal(tool, {"kind": "settings", "path": path, "boot_id": "x", "read-ahead-kb": "44"})
+    assert "restored" not in tool("run", "-w", "read", *BRIEFLY).stderr
+    assert loop.settings() == before and not list(tool.state.iterdir())
 
 
 def test_a_hook_can_make_each_set_ups_file_system(tool, disks):

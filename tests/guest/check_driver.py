@@ -171,6 +171,16 @@ def test_the_kernel_has_all_disks_as_they_were_after_a_kill(guest):
     assert int(guest("cat /sys/block/$(disk AHCI0)/stat").split()[15]) > 0, "no flush"
 
 
+def test_naming_is_resumed_after_a_kill_while_it_was_paused(guest):
+    autoprobe = "/sys/bus/scsi/drivers_autoprobe"
+    guest(
+        f"ioverdict run {LARGE} --driver own -w randread --time 10ms >/dev/null 2>&1 &\n"
+        f"until read on <{autoprobe}; [ $on = 0 ]; do [ -e /proc/$!/exe ] || exit; done; kill -9 $!"
+    )
+    guest.await_true("! ls /var/lib/ioverdict/*.json")
+    assert guest(f"cat {autoprobe}; ls /sys/block | grep -c sd").split() == ["1", "5"]
+
+
 def test_a_disk_elsewhere_that_has_no_driver_gets_none(guest):
     unit = guest("basename $(readlink /sys/block/$(disk IDE0)/device)")
     guest(f"echo {unit} >/sys/bus/scsi/drivers/sd/unbind")

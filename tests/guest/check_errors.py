@@ -41,6 +41,8 @@ def test_reinit_lifts_what_errors_lowered(guest, disk, note, key, good):
     result = guest.json(f"info {device}")
     lowered = result["setups"][0]["facts"][key]
     assert lowered != good and note in finding_ids(result)
+    guest(f"blockdev --setro {device}; echo 48 >/sys/block/$(disk {disk})/queue/read_ahead_kb")
     changes = guest.json(f"reinit {device}")["run"]["changes"]
     assert (key, lowered, good) in [(each["key"], each["old"], each["new"]) for each in changes]
+    assert guest(f"cd /sys/block/$(disk {disk}); echo $(cat ro queue/read_ahead_kb)") == "1 48"
     assert not guest.json(f"info {device}")["findings"]

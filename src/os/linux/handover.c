@@ -269,10 +269,9 @@ bool handover_names_by_itself(void)
 }
 
 /* A unit elsewhere that was there before, and has no driver, is meant to have none. */
-static void resume_naming(const char *controller, GPtrArray *earlier)
+static bool resume_naming(const char *controller, GPtrArray *earlier, GError **error)
 {
-    sysfs_store(SCSI_BUS, "drivers_autoprobe", "1");
-
+    int problem = sysfs_store(SCSI_BUS, "drivers_autoprobe", "1");
     g_autoptr(GPtrArray) units = sysfs_list(SCSI_BUS, "devices");
     g_autoptr(GPtrArray) ours = list_on(controller, SCSI_BUS, "devices");
 
@@ -281,27 +280,33 @@ static void resume_naming(const char *controller, GPtrArray *earlier)
             (g_ptr_array_find_with_equal_func(ours, unit, g_str_equal, NULL) ||
              !g_ptr_array_find_with_equal_func(earlier, unit, g_str_equal, NULL)))
             sysfs_store(SCSI_BUS, "drivers_probe", block_name(unit));
+    return !problem || fail(error, "cannot turn " SCSI_BUS "/drivers_autoprobe on again: %s",
+                            g_strerror(problem));
 }
 
-/* Each disk gets the first free name, and left alone they would race for it. */
+/*
+ * Each disk gets the first free name, and several would race for it. Naming is resumed whatever
+ * else fails, since an earlier try may have been killed while it was paused.
+ */
 bool handover_give_back(const char *controller, const GPtrArray *berths, bool names_by_itself,
                         uint64_t deadline_ns, bool *was_ours, GError **error)
 {
-    *was_ours = !is_bound_to(controller, KERNEL_DRIVER);
-    if (*was_ours && !await_release(controller, error))
-        return false;
+    bool pauses = names_by_itself && berths->len > 1;
+    bool present = sysfs_has(controller, "config");
 
+    *was_ours = present && !is_bound_to(controller, KERNEL_DRIVER);
+
+    bool released = !*was_ours || await_release(controller, error);
     g_autoptr(GPtrArray) earlier = sysfs_list(SCSI_BUS, "devices");
 
-    if (names_by_itself)
+    if (pauses && released && *was_ours)
         sysfs_store(SCSI_BUS, "drivers_autoprobe", "0");
 
-    bool bound = rebind(controller, KERNEL_DRIVER, "\n", error);
+    bool bound = present && released && rebind(controller, KERNEL_DRIVER, "\n", error);
 
     FOR_EACH (const char, berth, berths)
         while (bound && !name_disk(controller, berth) && clock_now_ns() < deadline_ns)
             clock_sleep_ns(POLL_NS);
-    if (names_by_itself)
-        resume_naming(controller, earlier);
-    return bound;
+    return (!pauses || resume_naming(controller, earlier, unless_set(error))) &&
+           (bound || !present);
 }
