@@ -56,7 +56,7 @@ static struct target *locate_here(const char *path, GError **error)
     g_autofree char *host = address_host(path);
 
     if (!host)
-        return inventory_locate(path, error);
+        return target_locate(path, error);
     error_set(error, STATUS_REFUSED, "only run and info take HOST:PATH; give this command on %s",
               host);
     return NULL;

@@ -41,41 +41,56 @@ int open_same(const char *path, int flags, const struct stat *checked)
     return fd;
 }
 
-static bool open_for_reading(struct target *target, GError **error)
+static bool find(struct target *target, struct stat *status, GError **error)
 {
-    struct stat status;
-
     target->path = realpath(target->name, NULL);
-    if (!target->path || stat(target->path, &status) != 0)
+    if (!target->path || stat(target->path, status) != 0)
         return refuse(error, "%s: %s", target->name, g_strerror(errno));
-    if (!S_ISDIR(status.st_mode) && !S_ISREG(status.st_mode) && !block_is_device(&status))
-        return refuse(error, "%s is not a directory, a regular file or a block device",
-                      target->name);
-    target->kind = S_ISDIR(status.st_mode)   ? TARGET_DIRECTORY
-                   : S_ISREG(status.st_mode) ? TARGET_FILE
-                                             : TARGET_DEVICE;
-    target->fd = open_same(target->path, O_RDONLY, &status);
+    target->kind = S_ISDIR(status->st_mode)   ? TARGET_DIRECTORY
+                   : S_ISREG(status->st_mode) ? TARGET_FILE
+                                              : TARGET_DEVICE;
+    return target->kind != TARGET_DEVICE || block_is_device(status) ||
+           refuse(error, "%s is not a directory, a regular file or a block device", target->name);
+}
+
+static bool open_for_reading(struct target *target, const struct stat *status, GError **error)
+{
+    target->fd = open_same(target->path, O_RDONLY, status);
     if (target->fd < 0)
         return refuse(error, "cannot open %s: %s", target->name, g_strerror(errno));
-    if (target->kind != TARGET_DIRECTORY) {
-        off_t end = lseek(target->fd, 0, SEEK_END);
 
-        target->size_bytes = end > 0 ? (uint64_t)end : 0;
-    }
-    if (target->kind != TARGET_DEVICE)
-        target->mount = mount_of(target->fd);
-    target->stack = block_stack_of(target->fd);
+    off_t end = target->kind == TARGET_DIRECTORY ? 0 : lseek(target->fd, 0, SEEK_END);
+
+    target->size_bytes = end > 0 ? (uint64_t)end : 0;
     return true;
 }
 
-struct target *target_open(const char *name, GError **error)
+static struct target *target_new(const char *name, bool reads, GError **error)
 {
     g_autoptr(target_t) target = g_new0(struct target, 1);
+    struct stat status = {0};
 
     target->name = g_strdup(name);
     target->fd = -1;
     target->held = g_array_new(false, false, sizeof(int));
-    return open_for_reading(target, error) ? g_steal_pointer(&target) : NULL;
+    if (!find(target, &status, error) || (reads && !open_for_reading(target, &status, error)))
+        return NULL;
+    if (!reads)
+        target->fd = block_open_to_look(target->path, target->kind == TARGET_DEVICE);
+    if (target->kind != TARGET_DEVICE)
+        target->mount = mount_of(target->fd);
+    target->stack = block_stack_of(target->fd);
+    return g_steal_pointer(&target);
+}
+
+struct target *target_open(const char *name, GError **error)
+{
+    return target_new(name, true, error);
+}
+
+struct target *target_locate(const char *name, GError **error)
+{
+    return target_new(name, false, error);
 }
 
 void target_let_go(struct target *target)

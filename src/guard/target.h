@@ -26,6 +26,8 @@ struct target {
 
 /* Opens it for reading only. */
 struct target *target_open(const char *name, GError **error);
+/* Finds its devices only, which needs no right to read it. */
+struct target *target_locate(const char *name, GError **error);
 void target_free(struct target *target);
 /* Closes it, and keeps what is known of it: for a device that the kernel no longer has. */
 void target_let_go(struct target *target);

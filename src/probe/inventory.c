@@ -9,40 +9,7 @@
 #include "probe/takeover.h"
 #include "probe/target_facts.h"
 
-#include <errno.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-struct target *inventory_locate(const char *path, GError **error)
-{
-    struct stat status;
-
-    if (stat(path, &status) != 0) {
-        error_set(error, STATUS_REFUSED, "%s: %s", path, g_strerror(errno));
-        return NULL;
-    }
-
-    g_autoptr(target_t) target = g_new(struct target, 1);
-
-    *target = (struct target){
-        .name = g_strdup(path),
-        .kind = block_is_device(&status)  ? TARGET_DEVICE
-                : S_ISDIR(status.st_mode) ? TARGET_DIRECTORY
-                                          : TARGET_FILE,
-        .fd = -1,
-        .held = g_array_new(false, false, sizeof(int)),
-    };
-    if (target->kind == TARGET_FILE && !S_ISREG(status.st_mode)) {
-        error_set(error, STATUS_REFUSED, "%s is not a directory, a regular file or a block device",
-                  path);
-        return NULL;
-    }
-    target->fd = block_open_to_look(path, target->kind == TARGET_DEVICE);
-    if (target->kind != TARGET_DEVICE)
-        target->mount = mount_of(target->fd);
-    target->stack = block_stack_of(target->fd);
-    return g_steal_pointer(&target);
-}
 
 /* `target` is NULL for a device that was not given as a path. */
 static void add_leaves(struct result *result, const struct block_stack *stack,
@@ -99,11 +66,6 @@ static void add_listed(struct result *result, const char *root, bool ask)
         add_device(result, disk, ask);
 }
 
-static void add_all_disks(struct result *result)
-{
-    add_listed(result, "/", true);
-}
-
 static bool has_hidden_health(const struct result *result)
 {
     FOR_EACH (const struct setup, setup, result->setups)
@@ -114,14 +76,14 @@ static bool has_hidden_health(const struct result *result)
 
 bool inventory_add(struct result *result, const char *path, GError **error)
 {
-    g_autoptr(target_t) target = path ? inventory_locate(path, error) : NULL;
+    g_autoptr(target_t) target = path ? target_locate(path, error) : NULL;
 
     if (target)
         inventory_add_target(result, target);
     else if (path)
         return false;
     else
-        add_all_disks(result);
+        add_listed(result, "/", true);
     if (has_hidden_health(result))
         g_ptr_array_add(result->remarks, g_strdup("Root would also see the health figures."));
     return result->setups->len > 0 || (platform_require_linux("listing the disks", error) &&

@@ -4,9 +4,6 @@
 #include "guard/target.h"
 #include "model/result.h"
 
-/* Finds what is under a path. A device is not opened, so this needs no right to it. */
-struct target *inventory_locate(const char *path, GError **error);
-
 /* Each disk under a target, or the target alone if it is on none. */
 void inventory_add_target(struct result *result, const struct target *target);
 /* One disk of this machine. */
