@@ -18,8 +18,6 @@ enum {
     FEATURE_WRITE_CACHE = 0x06,
     LOG_HEALTH = 0x02,
     LOG_BYTES = 512,
-    /* Reading the log must not clear an event that a monitor is waiting for. */
-    LOG_RETAIN_EVENT = 1 << 15,
     HEALTH_KELVIN_AT = 1,
     ZERO_CELSIUS = 273,
 };
@@ -93,7 +91,8 @@ void nvme_ask(const char *disk, json_t *facts)
         .nsid = UINT32_MAX,
         .addr = (uintptr_t)log,
         .data_len = sizeof log,
-        .cdw10 = (LOG_BYTES / 4 - 1) << 16 | LOG_RETAIN_EVENT | LOG_HEALTH,
+        /* Some drives answer with zeros if they are asked to retain their events. */
+        .cdw10 = (LOG_BYTES / 4 - 1) << 16 | LOG_HEALTH,
     };
     bool enabled;
 
