@@ -149,14 +149,17 @@ static int64_t or_errno(int64_t result)
     return result < 0 ? -errno : result;
 }
 
+/* Where a register has 32 bits, only the C library knows how to pass an offset. */
 int64_t file_read_at(int fd, void *buffer, size_t length, uint64_t offset)
 {
-    return or_errno(syscall(SYS_pread64, fd, buffer, length, offset));
+    return or_errno(sizeof(long) < 8 ? pread(fd, buffer, length, (off_t)offset)
+                                     : syscall(SYS_pread64, fd, buffer, length, offset));
 }
 
 int64_t file_write_at(int fd, const void *buffer, size_t length, uint64_t offset)
 {
-    return or_errno(syscall(SYS_pwrite64, fd, buffer, length, offset));
+    return or_errno(sizeof(long) < 8 ? pwrite(fd, buffer, length, (off_t)offset)
+                                     : syscall(SYS_pwrite64, fd, buffer, length, offset));
 }
 
 int64_t file_trim(int fd, size_t length, uint64_t offset)
