@@ -80,9 +80,13 @@ static bool neighbours_use_kernel_threads(const double *total)
 static void pool_cpu(struct phase *phase)
 {
     double *total = phase->totals.of;
+    double *warmup = phase->warmup.of;
 
+    /* It is too short for ticks. */
+    warmup[COUNTER_CPU_NS] = warmup[COUNTER_INTERRUPT_CPU_NS] = warmup[COUNTER_UNSEEN_CPU_NS] = NAN;
     if (neighbours_hide_interrupts(total) || neighbours_use_kernel_threads(total))
-        total[COUNTER_CPU_NS] = total[COUNTER_INTERRUPT_CPU_NS] = NAN;
+        total[COUNTER_CPU_NS] = total[COUNTER_INTERRUPT_CPU_NS] = total[COUNTER_UNSEEN_CPU_NS] =
+            NAN;
     if (!is_known(total[COUNTER_CPU_NS]))
         return;
 

@@ -8,13 +8,15 @@
 
 /* Running totals; only the change between two readings means anything. NAN is unknown. */
 struct cpu_reading {
-    double capacity_ns; /* wall time, for each CPU */
-    double unused_ns;   /* idle, waiting for I/O, or taken by the hypervisor */
-    double user_ns;     /* of all programs, by ticks */
-    double own_ns;      /* this process, at the moment of those three */
-    double kernel_threads_ns;
-    double others_ns;    /* the other programs that we can see */
-    double others_bytes; /* that they read and wrote, on any device */
+    double capacity_ns;       /* wall time, for each CPU */
+    double unused_ns;         /* idle, waiting for I/O, or taken by the hypervisor */
+    double user_ns;           /* of all tasks, by ticks */
+    double own_ns;            /* this process, at the moment of those three */
+    double system_ns;         /* like user_ns; it may stay 0 if `starts` does */
+    double starts;            /* of processes and threads */
+    double kernel_threads_ns; /* stays 0 in a container, which hides them */
+    double others_ns;         /* the other programs that we can see */
+    double others_bytes;      /* that they read and wrote, on any device */
     double all_interrupts;
     double device_interrupts;
 };

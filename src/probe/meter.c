@@ -125,27 +125,31 @@ static void add_machine_cpu(const struct snapshot *start, const struct snapshot 
     double kernel_threads_ns = b->kernel_threads_ns - a->kernel_threads_ns;
     double others_ns = b->others_ns - a->others_ns;
     double busy_ns = (b->capacity_ns - a->capacity_ns) - (b->unused_ns - a->unused_ns);
-    double uncharged_ns = busy_ns - (b->own_ns - a->own_ns) - kernel_threads_ns - others_ns;
+    double charged_ns = (b->own_ns - a->own_ns) + kernel_threads_ns + others_ns;
     double interrupts = rise_of(a->device_interrupts, b->device_interrupts, 1);
     double requests = or_zero(of[COUNTER_DEVICE_READS] + of[COUNTER_DEVICE_WRITES]);
     double share = fmin(1, (interrupts + WAKE_UPS_PER_REQUEST * requests) /
                                (rise_of(a->all_interrupts, b->all_interrupts, 1) + 1));
-    /* User time that is neither ours nor a visible program's: short-lived, or outside our
-     * container. */
-    double unseen_ns = (b->user_ns - a->user_ns) - of[COUNTER_USER_CPU_NS] - others_ns;
+    double user_ns = b->user_ns - a->user_ns;
+    /*
+     * Of programs that were short-lived or are hidden. System ticks may fall in step with the load,
+     * or be those of hidden kernel threads, so they count only if tasks began and none is hidden.
+     */
+    double unseen_ns = b->starts > a->starts && b->kernel_threads_ns > 0
+                           ? user_ns + (b->system_ns - a->system_ns) - charged_ns
+                           : user_ns - of[COUNTER_USER_CPU_NS] - others_ns;
 
     of[COUNTER_INTERRUPTS] = interrupts;
     of[COUNTER_KERNEL_THREAD_CPU_NS] = kernel_threads_ns;
     of[COUNTER_OTHER_CPU_NS] = others_ns;
     of[COUNTER_OTHER_PROGRAMS_BYTES] = b->others_bytes - a->others_bytes;
-    of[COUNTER_INTERRUPT_CPU_NS] = round(share * uncharged_ns);
+    of[COUNTER_INTERRUPT_CPU_NS] = round(share * (busy_ns - charged_ns));
     of[COUNTER_UNSEEN_CPU_NS] = round(share * unseen_ns);
     of[COUNTER_CPU_NS] =
         of[COUNTER_PROCESS_CPU_NS] + kernel_threads_ns + of[COUNTER_INTERRUPT_CPU_NS];
 }
 
-/* A polling loop takes all the time that there is, which is no cost of the requests. */
-static void forget_cpu(struct counters *window)
+void meter_forget_cpu(struct counters *window)
 {
     static const enum counter costs[] = {
         COUNTER_CPU_NS,        COUNTER_PROCESS_CPU_NS,       COUNTER_USER_CPU_NS,
@@ -199,7 +203,7 @@ void meter_stop(struct meter *meter, struct counters *counters)
     }
     add_machine_cpu(start, &end, &window);
     if (meter->stack->tally && meter->stack->tally->polled)
-        forget_cpu(&window);
+        meter_forget_cpu(&window);
     counters_merge(counters, &window);
 }
 

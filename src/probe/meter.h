@@ -27,3 +27,5 @@ double meter_bytes_written_since(const struct meter *meter);
 
 /* Replaces the process's CPU figures by more exact ones, such as a child's own. */
 void meter_set_process_cpu(struct counters *counters, double user_ns, double system_ns);
+/* A polling loop takes all the time that there is, which is no cost of the requests. */
+void meter_forget_cpu(struct counters *window);

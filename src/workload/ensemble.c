@@ -211,6 +211,9 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     bool fine = play_until(ensemble, whole ? UINT64_MAX : ensemble->until_ns + limit.ns, error);
 
     meter_stop(workshop->meter, &outcome_whole(outcome)->counters);
+    FOR_EACH (const struct stream_plan, stream, ensemble->streams)
+        if (stream->ring.poll_device)
+            meter_forget_cpu(&outcome_whole(outcome)->counters);
     collect(ensemble, outcome);
     return fine;
 }

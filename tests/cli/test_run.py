@@ -275,6 +275,23 @@ def test_cpu_cost_has_kernel_threads_but_not_neighbours(tool, disks):
     assert clocked + totals["other_cpu_ns"] < 1.2e9 * totals["seconds"] * os.cpu_count()
 
 
+@needs_kernel_threads
+def test_short_lived_programs_do_not_pass_for_interrupts(tool, disks):
+    loop = disks.loop(16, filled=True)
+    # Each spends its short life in the kernel, clearing memory.
+    churn = "while :; do dd if=/dev/zero of=/dev/null bs=1M count=200 status=none; done"
+    with subprocess.Popen(["sh", "-c", churn]) as neighbour:
+        try:
+            result = tool.json("run", loop, "-w", "randread", "--time", "500ms", "--full-time")
+        finally:
+            neighbour.kill()
+    phase = phase_of(result, "randread")
+    totals = phase["totals"]
+    # A loop device has no interrupts of its own.
+    assert totals.get("interrupt_cpu_ns", 0) < 0.3e9 * totals["seconds"]
+    assert min(*totals.values(), *phase["warmup"].values()) >= 0
+
+
 def test_kernel_threads_are_not_ours_while_a_neighbour_uses_them(tool, disks):
     loop = disks.loop(16, filled=True)
     with reading(loop):

@@ -221,5 +221,7 @@ void cpu_read_machine(const GArray *lines, struct cpu_reading *reading)
     reading->capacity_ns = now_ns * cpus;
     reading->unused_ns = (ticks[IDLE] + ticks[IOWAIT] + ticks[STEAL]) * tick_ns;
     reading->user_ns = (ticks[USER] + ticks[NICE]) * tick_ns;
+    reading->system_ns = ticks[SYSTEM] * tick_ns;
+    reading->starts = sysfs_field(text, "\nprocesses ");
     read_interrupts(interrupts + strlen("\nintr "), lines, reading);
 }
