@@ -8,10 +8,9 @@
 #include "os/process.h"
 #include "probe/peers.h"
 #include "probe/settings.h"
-#include "probe/takeover.h"
 #include "probe/target_facts.h"
 #include "runner/choices.h"
-#include "runner/names.h"
+#include "runner/custody.h"
 #include "runner/survey.h"
 #include "workload/sharing.h"
 
@@ -47,9 +46,7 @@ struct host {
     GPtrArray *locals;
     GPtrArray *places;
     const struct local *in_force; /* whose settings the disks have */
-    struct names *names;
-    struct takeover *takeover; /* while our own driver has a disk; its place is then the only one */
-    const struct local *taker;
+    struct custody custody;       /* while our own driver has a disk, its place is the only one */
 };
 
 static void place_free(struct place *place)
@@ -108,10 +105,10 @@ static bool writes_anything(const struct setup_plan *setup)
 
 static bool open_place(struct local *local, GError **error)
 {
-    const char *path = names_now(local->host->names, setup_path(local->setup));
+    const char *path = names_now(local->host->custody.names, setup_path(local->setup));
 
     FOR_EACH (struct place, place, local->host->places)
-        if (local->host->takeover || target_is(place->target, path))
+        if (local->host->custody.takeover || target_is(place->target, path))
             local->place = place;
     if (local->place)
         return true;
@@ -137,67 +134,47 @@ static bool allow_writes(struct local *local, GError **error)
 
     return target->kind == TARGET_DIRECTORY || local->setup->files_as_named ||
            !writes_anything(local->setup) ||
-           target_allow_overwrite(target, names_destroy_data(local->host->names), error);
+           target_allow_overwrite(target, names_destroy_data(local->host->custody.names), error);
 }
 
-static bool give_back(struct host *host, GError **error)
-{
-    if (!host->takeover)
-        return true;
-    close_targets(host);
-    workshop_change_driver(host->workshop, NULL);
-    host->in_force = NULL;
-
-    bool back = takeover_end(g_steal_pointer(&host->takeover), error);
-
-    meter_skip_log(host->workshop->meter);
-    return names_follow(host->names, unless_set(error)) && back;
-}
-
-/* Our own driver goes on serving set-ups of its disk. Before it takes one, all must be closed. */
+/* Our own driver goes on serving set-ups of its disk. Before a handover, all must be closed. */
 static bool make_way(struct local *local, GError **error)
 {
     struct host *host = local->host;
-    bool own = setup_has_own_driver(local->setup);
 
-    if (own && host->takeover && text_equal(host->taker->setup->target, local->setup->target) &&
-        (host->taker->place->target->overwritable || !writes_anything(local->setup)))
+    if (custody_serves(&host->custody, local->setup, writes_anything(local->setup)) ||
+        !(host->custody.takeover || setup_has_own_driver(local->setup)))
         return true;
-    if (own)
-        close_targets(host);
-    return give_back(host, error);
+    close_targets(host);
+    host->in_force = NULL;
+    return custody_give_back(&host->custody, error);
 }
 
 static bool take_over(struct local *local, GError **error)
 {
     struct host *host = local->host;
 
-    if (host->takeover || !setup_has_own_driver(local->setup))
+    if (host->custody.takeover || !setup_has_own_driver(local->setup))
         return true;
-    host->takeover = takeover_begin(local->place->target, error);
-    if (!host->takeover) {
-        names_follow(host->names, NULL);
-        return false;
-    }
-    host->taker = host->in_force = local;
-    workshop_change_driver(host->workshop, takeover_disk(host->takeover));
-    return takeover_apply(host->takeover, local->setup->settings, error);
+    host->in_force = local;
+    return custody_take(&host->custody, local->setup, local->place->target, error);
 }
 
 static bool put_settings_in_force(struct local *local, GError **error)
 {
     struct host *host = local->host;
+    struct takeover *takeover = host->custody.takeover;
     json_t *settings = local->setup->settings;
 
-    if (setup_has_own_driver(local->setup) && !host->takeover)
+    if (setup_has_own_driver(local->setup) && !takeover)
         return true;
     if (!peers_leads_node())
         return true;
     if (host->dry_run)
         return settings_check(local->place->target, settings, error);
     if (host->in_force != local &&
-        !(host->takeover ? takeover_apply(host->takeover, settings, error)
-                         : settings_apply(local->place->target, settings, error)))
+        !(takeover ? takeover_apply(takeover, settings, error)
+                   : settings_apply(local->place->target, settings, error)))
         return false;
     host->in_force = local;
     return true;
@@ -235,8 +212,8 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
             dataset_new(place->target, plan, random_next(&local->host->workshop->random), error);
     if (!place->dataset || !dataset_grow(place->dataset, plan, error))
         return false;
-    if (local->host->takeover)
-        place->dataset->files[0].ata = takeover_disk(local->host->takeover);
+    if (local->host->custody.takeover)
+        place->dataset->files[0].ata = takeover_disk(local->host->custody.takeover);
     local->data = *plan;
     local->data.fill_limit_ns = 0;
     /* It was only a trial, to find a size. */
@@ -299,7 +276,7 @@ static bool try_engine(struct executor *executor, const struct engine_type *engi
 static void describe(struct executor *executor, json_t *facts)
 {
     const struct target *target = ((struct local *)executor)->place->target;
-    const struct takeover *takeover = ((struct local *)executor)->host->takeover;
+    const struct takeover *takeover = ((struct local *)executor)->host->custody.takeover;
 
     if (takeover) {
         takeover_add_facts(takeover, facts);
@@ -405,7 +382,7 @@ struct host *host_new(const struct plan *plan, bool dry_run)
     host->workshop = workshop_new(plan->seed ^ random_mix(peers_rank()));
     host->locals = LIST_OF(local_free);
     host->places = LIST_OF(place_free);
-    host->names = names_new(plan);
+    host->custody = custody_open(plan, host->workshop);
     return host;
 }
 
@@ -419,42 +396,17 @@ bool host_profile(struct host *host, GError **error)
     return meter_profile(host->workshop->meter, runs_commands, error);
 }
 
-/* Whether a controller changes hands between set-ups. */
-static bool changes_driver(const struct plan *plan)
-{
-    const struct setup_plan *first = plan->setups->pdata[0];
-
-    FOR_EACH (const struct setup_plan, setup, plan->setups)
-        if (!setup_has_own_driver(setup) || !text_equal(setup->target, first->target))
-            return plan_has_own_driver(plan);
-    return false;
-}
-
 struct executor *host_add_executor(struct host *host, const struct setup_plan *setup)
 {
     struct local *local = g_new0(struct local, 1);
 
     local->executor =
-        (struct executor){&local_ops, setup_has_hooks(setup) || changes_driver(host->plan)};
+        (struct executor){&local_ops, setup_has_hooks(setup) || custody_changes(host->plan)};
     local->host = host;
     local->setup = setup;
     local->activities = LIST_OF(activity_free);
     g_ptr_array_add(host->locals, local);
     return &local->executor;
-}
-
-/* A command typed again with the old name could reach another disk, so an error tells of it too. */
-static void tell_new_names(const struct host *host, GPtrArray *remarks, GError **error)
-{
-    char *changes = names_describe_changes(host->names);
-
-    if (changes && error && *error) {
-        g_autofree char *message = (*error)->message;
-
-        (*error)->message = g_strconcat(message, "\n", changes, NULL);
-    }
-    if (changes)
-        g_ptr_array_add(remarks, changes);
 }
 
 bool host_close(struct host *host, GPtrArray *remarks, GError **error)
@@ -466,10 +418,8 @@ bool host_close(struct host *host, GPtrArray *remarks, GError **error)
     FOR_EACH (struct place, place, host->places)
         if (place->depot)
             kept &= depot_close(g_steal_pointer(&place->depot), unless_set(error));
-    kept &= give_back(host, unless_set(error));
-    tell_new_names(host, remarks, error);
-    names_free(host->names);
     close_targets(host);
+    kept &= custody_close(&host->custody, remarks, error);
     workshop_free(host->workshop);
     g_ptr_array_unref(host->locals);
     g_ptr_array_unref(host->places);

@@ -2,6 +2,7 @@ sources += files(
   'check_methods.c',
   'choose_methods.c',
   'choose_sizes.c',
+  'custody.c',
   'fleet.c',
   'local.c',
   'names.c',

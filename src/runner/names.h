@@ -1,7 +1,7 @@
 /*
  * Where a lower name has become free, a disk that the kernel takes back gets another one, which
- * may have been its neighbour's. So each name in a
- * plan is tied at the start to a controller, a port and an identity.
+ * may have been its neighbour's. So each name in a plan is tied at the start to a controller, a
+ * port and an identity.
  */
 #pragma once
 
