@@ -11,6 +11,7 @@
 #include "probe/target_facts.h"
 #include "runner/choices.h"
 #include "runner/custody.h"
+#include "runner/steady_size.h"
 #include "runner/survey.h"
 #include "workload/sharing.h"
 
@@ -210,7 +211,7 @@ static bool lay_out(struct executor *executor, struct data_plan *plan, GError **
     if (!place->dataset)
         place->dataset =
             dataset_new(place->target, plan, random_next(&local->host->workshop->random), error);
-    if (!place->dataset || !dataset_grow(place->dataset, plan, error))
+    if (!place->dataset || !steady_size_grow(place->dataset, plan, error))
         return false;
     if (local->host->custody.takeover)
         place->dataset->files[0].ata = takeover_disk(local->host->custody.takeover);

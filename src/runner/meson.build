@@ -20,6 +20,7 @@ sources += files(
   'runner.c',
   'schedule.c',
   'stage.c',
+  'steady_size.c',
   'survey.c',
   'track.c',
 )

@@ -368,6 +368,38 @@ def test_the_slowest_device_sets_the_size(tool, disks, throttle, tmp_path):
     assert len(sizes) == 1 and sizes.pop() <= 16 * MIB
 
 
+def chosen_size(tool, directory, *options):
+    result = tool.json("run", directory, "-w", "randread", "--time", "10ms", *options)
+    return phase_of(result, "randread")["params"]["size"]
+
+
+def test_the_size_outlasts_a_halving_of_the_speed(tool, disks, throttle):
+    """With a hook the fill has a second, which is for 16 MiB at first and then for 8."""
+    point, loop = disks.filesystem()
+    sizes = []
+    for speed in 24, 12:
+        throttle(tool, loop, write_bps=speed * MIB)
+        sizes.append(chosen_size(tool, point, "--setup", "true"))
+    assert sizes[0] == sizes[1]
+
+
+def test_a_noted_size_gives_way_when_it_is_far_off(tool, disks, throttle):
+    point, loop = disks.filesystem(mib=80)
+    chosen_size(tool, point, "--setup", "true")
+    (note,) = tool.state.glob("*.size")
+    note.write_text(str(32 * MIB))
+    throttle(tool, loop, write_bps=4 * MIB)
+    assert chosen_size(tool, point, "--setup", "true") == 4 * MIB
+    note.unlink()
+
+    memory = disks.mount("none", "-t", "tmpfs", "-o", "size=64m")
+    assert chosen_size(tool, memory) == 32 * MIB
+    (note,) = tool.state.glob("*.size")
+    for text in str(4 * MIB), "nonsense", str(1 << 70):
+        note.write_text(text)
+        assert chosen_size(tool, memory) == 32 * MIB
+
+
 def test_an_ordinary_user_can_run_the_suite(tool, disks):
     point, _ = disks.filesystem()
     point.chmod(0o777)
