@@ -3,10 +3,13 @@ import contextlib
 import fcntl
 import glob
 import os
+import pathlib
 import random
 import resource
+import shlex
 import signal
 import struct
+import tempfile
 import time
 
 import pytest
@@ -69,7 +72,7 @@ def leftovers(directory):
 
 
 def journals(tool):
-    return [name for name in os.listdir(tool.state) if not name.endswith(".made")]
+    return [name for name in os.listdir(tool.state) if not name.endswith((".made", ".size"))]
 
 
 def set_quota(point, loop):
@@ -165,13 +168,14 @@ def test_a_device_that_hangs(tool, disks):
     assert loop.settings() == before
 
 
-def under_limit(tool, limit, amount, *arguments):
+def measures(tool, *arguments, **options):
     """It either measures or says why not. Returns whether it measured."""
-    with tool.start(
-        "run", *arguments, "--json", preexec_fn=lambda: resource.setrlimit(limit, (amount, amount))
-    ) as process:
-        out, err = process.communicate(timeout=120)
-    assert process.returncode in (0, 2, 3), f"at {amount}: {process.returncode} {err}"
+    with tool.start("run", *arguments, "--json", **options) as process:
+        try:
+            out, err = process.communicate(timeout=120)
+        finally:
+            process.kill()
+    assert process.returncode in (0, 2, 3), err
     assert os.listdir(tool.directory) == [] and journals(tool) == []
     if process.returncode:
         assert (
@@ -181,6 +185,12 @@ def under_limit(tool, limit, amount, *arguments):
     else:
         assert parse_result(out)["setups"][0]["phases"][0]["totals"]["seconds"] > 0
     return process.returncode == 0
+
+
+def under_limit(tool, limit, amount, *arguments):
+    return measures(
+        tool, *arguments, preexec_fn=lambda: resource.setrlimit(limit, (amount, amount))
+    )
 
 
 @each_load("direct", "postmark", "fio")
@@ -197,6 +207,46 @@ def test_little_memory(tool, load):
     sizes = [16, 17, 18, 20, 24, 32, 64, 512]
     measured = [under_limit(tool, resource.RLIMIT_AS, n * MIB, *load, *BRIEFLY) for n in sizes]
     assert measured[-1]
+
+
+@pytest.fixture
+def few_tasks():
+    """few_tasks(3) gives words that start a program with so many processes and threads at most."""
+    parent = pathlib.Path("/sys/fs/cgroup/pids")
+    if not os.access(parent, os.W_OK):
+        pytest.skip("needs the pids controller of cgroup v1")
+    groups = []
+
+    def prefix(count):
+        groups.append(pathlib.Path(tempfile.mkdtemp(prefix="ioverdict-test-", dir=parent)))
+        (groups[-1] / "pids.max").write_text(str(count))
+        return ["sh", "-c", 'echo $$ >"$0" && exec "$@"', groups[-1] / "cgroup.procs"]
+
+    yield prefix
+    for group in groups:
+        wait_for(lambda: not (group / "cgroup.procs").read_text())
+        group.rmdir()
+
+
+@each_load("direct", "bonnie", "fio")
+def test_few_threads(tool, few_tasks, load):
+    counts = [1, 2, 3, 16]
+    measured = [measures(tool.unsanitized(*few_tasks(n)), *load, *BRIEFLY) for n in counts]
+    assert not measured[0] and measured[-1]
+
+
+@pytest.mark.linux
+def test_no_thread_for_io_uring(tool, few_tasks):
+    """The kernel hands these writes to a thread that counts as ours."""
+    options = [*LOADS["buffered"], "--engine", "io_uring", "--depth", "8", *BRIEFLY]
+    measures(tool.unsanitized(*few_tasks(1)), *options)
+
+
+def test_a_far_end_that_can_start_no_process(tool, few_tasks):
+    program = shlex.join(map(str, [*few_tasks(1), tool.unsanitized().binary]))
+    login = ["--ssh", """sh -c 'exec sh -c "$2"' -""", "--remote-program", program]
+    message = tool("run", "host:", *login, status=3).stderr
+    assert "cannot start a helper" in message and "version" not in message
 
 
 def test_buffers_past_the_limit_on_memory(tool):

@@ -22,8 +22,8 @@ class Far:
         self.ids = directory / "ids"
         self.ssh = ["--ssh", ssh]
 
-    def install(self, script):
-        self.program.write_text(f"#!/bin/sh\necho $$ $PPID >{self.ids}\n{script}\n")
+    def install(self, script, shell="sh"):
+        self.program.write_text(f"#!/usr/bin/env {shell}\necho $$ $PPID >{self.ids}\n{script}\n")
         self.program.chmod(0o755)
 
     def pids(self):
@@ -174,6 +174,37 @@ def test_a_far_end_that_talks_nonsense_is_dropped(tool, far):
         far.install(f"{greet}; {reply}")
         assert problem in tool("run", "host:", *far.ssh, status=3).stderr
     assert "cannot reach host" in tool.refuses("run", "host:", "--ssh", "sh -c 'exit 255'")
+
+
+@pytest.mark.parametrize(
+    "then, problem",
+    [
+        ('echo "$reply" | cut -c -200', "no sense"),
+        ('echo "$reply" | sed \'s/"ops":/&-/\'', "ops is out of range"),
+        ('printf %.200s "$reply"; kill $$; exit', "connection was lost"),
+        ('printf %.200s "$reply"; cat >/dev/null', "nothing was heard"),
+    ],
+    ids=["cut", "negative", "cut and closed", "cut and stalled"],
+)
+def test_a_reply_that_is_spoilt_in_mid_run_adds_no_figure(tool, far, then, problem):
+    """The far end passes on a warm-up and two slices, and spoils the third."""
+    relay = 'case $reply in *\\"ops\\":*) [ $((n += 1)) -lt 4 ] || break; esac; echo "$reply"'
+    far.install(
+        f'exec 3<&0; exec 4< <(exec {tool.binary} "$@" <&3)\n'
+        f"while read -r reply; do {relay}; done <&4; exec <&4; {then}",
+        shell="bash",
+    )
+    load = ["-w", "read", "--engine", "null", "--time", "1m", "--full-time", "--ssh-timeout", 3]
+    result = tool.json("run", "host:", *load, *far.ssh, status=3)
+    assert result["partial"] and problem in result["stopped_by"]
+    assert len(phase_of(result, "read")["slices"]["seconds"]) == 2
+
+
+def test_a_far_end_that_takes_no_call_in_is_dropped(tool):
+    """The plan is more than a pipe holds."""
+    deaf = f"sh -c '{tool.binary} agent 1s </dev/null; exec sleep 600'"
+    load = ["--command", "true " + "x" * 100_000, "--ssh-timeout", 1]
+    assert "was lost" in tool("run", "host:", *load, "--ssh", deaf, status=3).stderr
 
 
 @pytest.mark.parametrize(

@@ -70,11 +70,42 @@ static void the_first_real_error_is_told(void)
     g_assert_cmpstr(all->message, ==, "rank 2");
 }
 
+static void a_survey_holds_the_worst_of_each_rank(void)
+{
+    const struct survey ample = {.size_bytes = 9,
+                                 .free_bytes = 9,
+                                 .memory_bytes = 9,
+                                 .direct_alignment = 512,
+                                 .may_write = true};
+    const struct survey poor = {.size_bytes = 1,
+                                .hole_bytes = 4,
+                                .free_bytes = 2,
+                                .memory_bytes = 3,
+                                .direct_alignment = 4096,
+                                .in_memory = true};
+
+    for (int poor_first = 0; poor_first < 2; poor_first++) {
+        g_autoptr(reply_t) all = reply_new();
+        g_autoptr(reply_t) next = reply_new();
+
+        all->survey = poor_first ? poor : ample;
+        next->survey = poor_first ? ample : poor;
+        merge_replies(&(struct call){CALL_SURVEY}, all, next);
+        g_assert_cmpuint(all->survey.size_bytes, ==, 1);
+        g_assert_cmpuint(all->survey.free_bytes, ==, 2);
+        g_assert_cmpuint(all->survey.memory_bytes, ==, 3);
+        g_assert_cmpuint(all->survey.hole_bytes, ==, 4);
+        g_assert_cmpuint(all->survey.direct_alignment, ==, 4096);
+        g_assert_true(all->survey.in_memory && !all->survey.may_write);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/merge/counters", nodes_count_once_and_ranks_each);
     g_test_add_func("/merge/unknown", one_unknown_node_leaves_the_cpu_cost_unknown);
     g_test_add_func("/merge/errors", the_first_real_error_is_told);
+    g_test_add_func("/merge/surveys", a_survey_holds_the_worst_of_each_rank);
     return g_test_run();
 }

@@ -4,6 +4,7 @@
 #include "os/process.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
@@ -14,9 +15,9 @@
 #define PULSES_PER_SILENCE 6
 #define CHUNK_BYTES (16 * KIB)
 
-struct line_end line_open(int in, int out)
+struct line_end line_open(int in, int out, uint64_t silence_ns)
 {
-    return (struct line_end){in, out, g_string_new(NULL), .lifeline = -1};
+    return (struct line_end){in, out, silence_ns, g_string_new(NULL), .lifeline = -1};
 }
 
 void line_close(struct line_end *end)
@@ -72,14 +73,30 @@ static bool write_all(int fd, const char *bytes, size_t count)
     return true;
 }
 
-bool line_say(const struct line_end *end, const char *text)
-{
-    return write_all(end->out, text, strlen(text));
-}
-
 static int milliseconds(uint64_t ns)
 {
     return (int)CLAMP(ns / MILLISECOND, 1, G_MAXINT);
+}
+
+static bool await_room(const struct line_end *end)
+{
+    int ready;
+
+    do
+        ready = poll(&(struct pollfd){end->out, POLLOUT}, 1, milliseconds(end->silence_ns));
+    while (ready < 0 && errno == EINTR);
+    return ready > 0;
+}
+
+/* A pipe that has room takes PIPE_BUF without blocking. */
+bool line_say(const struct line_end *end, const char *text)
+{
+    for (size_t left = strlen(text), count; left > 0; text += count, left -= count) {
+        count = MIN(left, PIPE_BUF);
+        if (!await_room(end) || !write_all(end->out, text, count))
+            return false;
+    }
+    return true;
 }
 
 static bool started(pid_t helper, GError **error)
@@ -96,11 +113,11 @@ G_NORETURN static void pulse(int lifeline, int out, uint64_t silence_ns)
     _exit(0);
 }
 
-bool line_start_pulse(struct line_end *end, uint64_t silence_ns, GError **error)
+bool line_start_pulse(struct line_end *end, GError **error)
 {
     end->pulse = process_fork_helper("iov-pulse", HELPER_READS, end->out, &end->lifeline);
     if (end->pulse == 0)
-        pulse(end->lifeline, end->out, silence_ns);
+        pulse(end->lifeline, end->out, end->silence_ns);
     return started(end->pulse, error);
 }
 
@@ -138,13 +155,13 @@ G_NORETURN static void watch(int in, int out, pid_t parent, uint64_t silence_ns)
     _exit(0);
 }
 
-bool line_start_watch(struct line_end *end, uint64_t silence_ns, GError **error)
+bool line_start_watch(struct line_end *end, GError **error)
 {
     int in = end->in;
     pid_t parent = getpid();
     pid_t child = process_fork_helper("iov-listener", HELPER_WRITES, in, &end->in);
 
     if (child == 0)
-        watch(in, end->in, parent, silence_ns);
+        watch(in, end->in, parent, end->silence_ns);
     return started(child, error);
 }

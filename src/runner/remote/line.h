@@ -16,6 +16,7 @@
 struct line_end {
     int in;
     int out;
+    uint64_t silence_ns; /* after which the other end counts as gone */
     GString *received;
     size_t searched; /* so much of that holds no line's end */
     int lifeline;    /* of the pulse; -1 if there is none */
@@ -31,18 +32,18 @@ enum hearing {
 };
 
 /* It owns the descriptors. */
-struct line_end line_open(int in, int out);
+struct line_end line_open(int in, int out, uint64_t silence_ns);
 void line_close(struct line_end *end);
 
 /* Waits a moment at most. With HEARD_LINE, `line` is new text, less its line break. */
 enum hearing line_hear(struct line_end *end, size_t most_bytes, char **line);
-/* False if the other end is gone. */
+/* False if the other end is gone, or takes nothing in for as long as a silence. */
 bool line_say(const struct line_end *end, const char *text);
 
 /* From now on, several pulses go out in each `silence_ns`, however busy or suspended we are. */
-bool line_start_pulse(struct line_end *end, uint64_t silence_ns, GError **error);
+bool line_start_pulse(struct line_end *end, GError **error);
 /*
  * From now on, LINE_STOP arrives as SIGINT. The end of the input, or `silence_ns` without any,
  * arrives as SIGTERM and as HEARD_END.
  */
-bool line_start_watch(struct line_end *end, uint64_t silence_ns, GError **error);
+bool line_start_watch(struct line_end *end, GError **error);

@@ -58,16 +58,18 @@ static void merge_outcomes(struct outcome *into, const struct outcome *from)
     }
 }
 
-/* The run must fit the rank that has least. */
+/* The run must suit the rank that is worst off. Only rank 0's places are told apart. */
 static void merge_surveys(struct survey *into, const struct survey *from)
 {
     into->size_bytes = MIN(into->size_bytes, from->size_bytes);
+    into->hole_bytes = MAX(into->hole_bytes, from->hole_bytes);
     into->free_bytes = MIN(into->free_bytes, from->free_bytes);
     into->memory_bytes = MIN(into->memory_bytes, from->memory_bytes);
     into->direct_alignment = into->direct_alignment && from->direct_alignment
                                  ? MAX(into->direct_alignment, from->direct_alignment)
                                  : 0;
     into->may_write &= from->may_write;
+    into->in_memory |= from->in_memory;
 }
 
 /* A rank that only stopped because another did has the least to tell. */
@@ -91,7 +93,7 @@ void merge_replies(const struct call *call, struct reply *into, const struct rep
         into->signal = from->signal;
         set_status(into, from->status, from->message);
     } else if (!weight_of(into) && into->survey.kind != from->survey.kind) {
-        set_status(into, STATUS_REFUSED, "a target is a directory for some ranks, and not for all");
+        set_status(into, STATUS_REFUSED, "a target is not the same kind of thing for all ranks");
     }
     into->paused |= from->paused;
     into->size_bytes = MIN(into->size_bytes, from->size_bytes);

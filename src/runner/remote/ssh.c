@@ -144,7 +144,7 @@ static struct ssh *spawn(const char *host, const struct login *login, GError **e
                   problem->message);
         return NULL;
     }
-    ssh.line = line_open(in, out);
+    ssh.line = line_open(in, out, login->silence_ns);
     return g_memdup2(&ssh, sizeof ssh);
 }
 
@@ -217,8 +217,7 @@ struct link *ssh_connect(const char *host, const struct login *login, GError **e
     struct ssh *ssh = spawn(host, login, error);
     g_autoptr(link_t) link = (struct link *)ssh;
 
-    if (!ssh || !await_greeting(ssh, error) ||
-        !line_start_pulse(&ssh->line, login->silence_ns, error))
+    if (!ssh || !await_greeting(ssh, error) || !line_start_pulse(&ssh->line, error))
         return NULL;
     return g_steal_pointer(&link);
 }
@@ -277,12 +276,13 @@ bool ssh_serve(uint64_t silence_ns, GError **error)
 {
     g_autofree char *dialect = message_dialect();
     g_autofree char *greeting = g_strconcat(MESSAGE_GREETING, dialect, "\n", NULL);
-    struct line_end end = line_open(STDIN_FILENO, STDOUT_FILENO);
+    struct line_end end = line_open(STDIN_FILENO, STDOUT_FILENO, silence_ns);
 
     signals_install();
 
-    bool fine = line_start_watch(&end, silence_ns, error) && line_say(&end, greeting) &&
-                line_start_pulse(&end, silence_ns, error) && answer_calls(&end, error);
+    /* A failure before the greeting would be taken for a version that has no agent. */
+    bool fine = line_say(&end, greeting) && line_start_watch(&end, error) &&
+                line_start_pulse(&end, error) && answer_calls(&end, error);
 
     line_close(&end);
     return fine;
