@@ -23,6 +23,12 @@ void error_set(GError **error, enum exit_status status, const char *format, ...)
 /* For work that a signal cut short, which needs no message. */
 #define interrupted(error) (error_set(error, STATUS_SIGNAL_BASE, "interrupted"), false)
 
+/*
+ * For a clean-up whose failure must be heard even after another: takes `later`, and makes it the
+ * error or a further line of it. True if `later` is NULL.
+ */
+bool error_add(GError **error, GError *later);
+
 /* For clean-up steps that run even after a failure: the first error is the one reported. */
 static inline GError **unless_set(GError **error)
 {

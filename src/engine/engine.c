@@ -87,6 +87,10 @@ bool request_failed(const struct request *request, GError **error)
 
     if (engine_failure(request->file))
         error_set(error, STATUS_FAILED, "%s", engine_failure(request->file));
+    else if (request->result == -ECANCELED)
+        error_set(error, STATUS_FAILED,
+                  "a request was cancelled, as io_uring does when it can start no thread; raise "
+                  "the limit on processes, or use another engine");
     else if (request->op == OP_SYNC)
         error_set(error, STATUS_FAILED, "fsync failed: %s", g_strerror((int)-request->result));
     else if (request->result < 0)

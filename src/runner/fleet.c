@@ -57,8 +57,12 @@ bool fleet_close(struct fleet *fleet, GPtrArray *remarks, GError **error)
 {
     bool fine = !fleet->host || host_close(fleet->host, remarks, error);
 
-    FOR_EACH (struct proxy, proxy, fleet->proxies)
-        fine &= proxy_close(proxy, remarks, unless_set(error));
+    FOR_EACH (struct proxy, proxy, fleet->proxies) {
+        GError *problem = NULL;
+
+        proxy_close(proxy, remarks, &problem);
+        fine &= error_add(error, problem);
+    }
     g_ptr_array_unref(fleet->proxies);
     g_free(fleet->executors);
     g_free(fleet);

@@ -412,6 +412,7 @@ struct executor *host_add_executor(struct host *host, const struct setup_plan *s
 
 bool host_close(struct host *host, GPtrArray *remarks, GError **error)
 {
+    GError *not_undone = NULL;
     bool kept = true;
 
     FOR_EACH (struct local, local, host->locals)
@@ -425,5 +426,7 @@ bool host_close(struct host *host, GPtrArray *remarks, GError **error)
     g_ptr_array_unref(host->locals);
     g_ptr_array_unref(host->places);
     g_free(host);
-    return journal_close(unless_set(error)) && kept;
+    if (!journal_close(&not_undone))
+        g_prefix_error(&not_undone, "left for the next run to undo: ");
+    return error_add(error, not_undone) && kept;
 }

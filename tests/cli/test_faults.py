@@ -32,6 +32,7 @@ INPUTS = {
     "job.fio": "[global]\nsize=4m\ntime_based\nruntime=120\nrw=randrw\n"
     f"[a]\ndirect=1\nioengine={'psync' if POSIX else 'libaio'}\niodepth=4\n[b]\nfsync=8\n",
 }
+AS_SSH = ["--ssh", """sh -c 'exec sh -c "$2"' -"""]
 SHUT_DOWN_EXT4 = 0x8004587D
 LOOP_SET_CAPACITY = 0x4C07
 
@@ -111,6 +112,22 @@ def test_a_file_system_that_breaks(tool, disks, load, fault):
         words = fault(point, loop)
         message = ends(process, 3)
     assert str(point) in message and any(word in message for word in words.split("|"))
+
+
+@each_load("fio")
+@pytest.mark.parametrize("host", ["", "host:"])
+def test_a_tree_that_cannot_be_removed_after_an_error_is_named(tool, disks, load, host):
+    point, loop = disks.filesystem("ext4", "-o", "errors=remount-ro", mib=128)
+    options = [*load, *ENDLESSLY, "--json", *AS_SSH, "--remote-program", tool.binary]
+    with tool.start("run", f"{host}{point}", *options) as process:
+        try:
+            wait_for(lambda: list(point.glob(".ioverdict-*/*")))
+            remount_read_only(point, loop)
+            message = ends(process, 3)
+        finally:
+            process.kill()
+    (tree,) = leftovers(point)
+    assert f"left for the next run to undo: cannot remove {point / tree}" in message
 
 
 @each_load("direct", "fsync", "postmark", "fio")
@@ -237,15 +254,14 @@ def test_few_threads(tool, few_tasks, load):
 
 @pytest.mark.linux
 def test_no_thread_for_io_uring(tool, few_tasks):
-    """The kernel hands these writes to a thread that counts as ours."""
-    options = [*LOADS["buffered"], "--engine", "io_uring", "--depth", "8", *BRIEFLY]
-    measures(tool.unsanitized(*few_tasks(1)), *options)
+    """The kernel hands each fsync to a thread that counts as ours."""
+    options = [*LOADS["fsync"], "--engine", "io_uring", *BRIEFLY]
+    assert "limit on processes" in tool.unsanitized(*few_tasks(1))("run", *options, status=3).stderr
 
 
 def test_a_far_end_that_can_start_no_process(tool, few_tasks):
     program = shlex.join(map(str, [*few_tasks(1), tool.unsanitized().binary]))
-    login = ["--ssh", """sh -c 'exec sh -c "$2"' -""", "--remote-program", program]
-    message = tool("run", "host:", *login, status=3).stderr
+    message = tool("run", "host:", *AS_SSH, "--remote-program", program, status=3).stderr
     assert "cannot start a helper" in message and "version" not in message
 
 
