@@ -184,6 +184,8 @@ TIMES = [
     "real 62.50 user 1.25 sys 3.75",
     "10:00:01 real\t1m 2.50s\n10:00:01 user\t0m 1.25s\n10:00:01 sys\t0m 3.75s",
     "       62.50 real         1.25 user         3.75 sys",
+    "62.50 real 1.25 user 3.75 sys 901120 maximum resident set size",
+    "10:00:01.5 real 62.50 user 1.25 sys 3.75",
     "    1m02.50s real     0m01.25s user     0m03.75s system",
     "1.25user 3.75system 1:02.50elapsed 8%CPU (0avgtext+0avgdata 900maxresident)k",
     "1.250u 3.750s 1:02.50 8.0%\t0+0k 0+8io 0pf+0w",

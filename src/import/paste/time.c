@@ -145,10 +145,13 @@ static const char *read_bsd(struct paste *paste, const char *at)
         return NULL;
     scan(&at, "tem");
 
-    /* With a figure after the last word too, each belongs to the word before it. */
+    /* With a time after the last word too, each belongs to the word before it. A count is none. */
     const char *after = at;
+    struct timing next;
+    bool has_time_after = scan(&after, "\t") && g_ascii_isdigit(*after) &&
+                          scan_real(&after, &next) && next.clock_s < 1;
 
-    return scan(&after, "\t%N") && !scan(&after, " real") ? NULL : add(paste, &timing, at);
+    return has_time_after && !scan(&after, " real") ? NULL : add(paste, &timing, at);
 }
 
 static bool scan_named(const char **at, const char *name, double *seconds)
