@@ -294,7 +294,7 @@ void sample_set_cpu(struct sample *sample, double user_s, double system_s)
 }
 
 /* The length of a run is a result only where its work was fixed. */
-static double value_of(const struct sample *sample, enum metric metric)
+static inline double value_of(const struct sample *sample, enum metric metric)
 {
     bool is_length = metric == METRIC_REAL_S || metric == METRIC_USER_S || metric == METRIC_SYS_S;
 

@@ -133,13 +133,16 @@ static const char *match(const char *at, const char *pattern, va_list arguments)
     return at;
 }
 
+static bool starts_literally(const char *pattern)
+{
+    return *pattern != '%' && *pattern != ' ' && *pattern != '\t';
+}
+
 /* A match never starts within a word or a number. */
 static const char *find(const char *at, const char *limit, const char *pattern, va_list arguments)
 {
-    bool is_literal = *pattern != '%' && *pattern != ' ' && *pattern != '\t';
-
     for (; at && at < limit; at++) {
-        if (is_literal && !(at = memchr(at, *pattern, (size_t)(limit - at))))
+        if (starts_literally(pattern) && !(at = memchr(at, *pattern, (size_t)(limit - at))))
             break;
         if ((g_ascii_isalpha(*at) && g_ascii_isalpha(at[-1])) ||
             (g_ascii_isdigit(*at) && (g_ascii_isdigit(at[-1]) || at[-1] == '.')))
@@ -158,6 +161,8 @@ bool scan(const char **at, const char *pattern, ...)
 {
     va_list arguments;
 
+    if (starts_literally(pattern) && **at != *pattern)
+        return false;
     va_start(arguments, pattern);
 
     const char *end = match(*at, pattern, arguments);
@@ -165,6 +170,19 @@ bool scan(const char **at, const char *pattern, ...)
     va_end(arguments);
     *at = end ? end : *at;
     return end != NULL;
+}
+
+bool scan_number(const char **at, double *number)
+{
+    const char *end = match_number(*at, false, number);
+
+    *at = end ? end : *at;
+    return end != NULL;
+}
+
+const char *past_blanks(const char *at)
+{
+    return skip_blanks(at, true);
 }
 
 bool scan_find(const char **at, const char *limit, const char *pattern, ...)

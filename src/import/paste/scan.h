@@ -25,6 +25,9 @@ bool scan(const char **at, const char *pattern, ...);
 bool scan_find(const char **at, const char *limit, const char *pattern, ...);
 /* The same within `span`, which stays as it is. */
 bool scan_within(struct span span, const char *pattern, ...);
+/* As the patterns "%n" and " ", for the loops that a long log spends its time in. */
+bool scan_number(const char **at, double *number);
+const char *past_blanks(const char *at);
 
 /* `bytes` further on, or at the text's end. */
 const char *ahead(const char *at, size_t bytes);

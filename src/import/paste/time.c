@@ -19,29 +19,35 @@ static struct time_state *state_of(struct paste *paste)
     return paste_state(paste, &format_time, sizeof(struct time_state));
 }
 
+/* What the last digit of the number that ends at `end` is worth. */
+static double last_place(const char *end)
+{
+    double steps = 1;
+
+    for (; g_ascii_isdigit(end[-1]); end--)
+        steps *= 10;
+    return end[-1] == '.' || end[-1] == ',' ? 1 / steps : 1;
+}
+
 /* "1.5", "1m2.5s", "1m 2.50s", "1:02.50" or "1:02:03". */
 static bool scan_duration(const char **text, double *seconds, double *clock_s)
 {
-    const char *at = *text;
+    const char *at = past_blanks(*text);
     double number;
     double minutes = 0;
 
-    scan(&at, " ");
     if (!g_ascii_isdigit(*at))
         return false;
-    for (int i = 0; scan(&at, "%n", &number); i++) {
+    for (int i = 0; scan_number(&at, &number); i++) {
         if (i < 2 && (*at == ':' || *at == 'h' || *at == 'm')) {
             minutes = 60 * minutes + number;
             at += 1 + (at[1] == ' ');
             continue;
         }
 
-        const char *decimals = back_over(at, G_CSET_DIGITS);
-
         *seconds = 60 * minutes + number;
-        *clock_s = 1;
-        for (ptrdiff_t n = decimals[-1] == '.' || decimals[-1] == ',' ? at - decimals : 0; n; n--)
-            *clock_s /= 10;
+        if (clock_s)
+            *clock_s = last_place(at);
         *text = at + (*at == 's' && !g_ascii_isalpha(at[1]));
         return true;
     }
@@ -50,7 +56,7 @@ static bool scan_duration(const char **text, double *seconds, double *clock_s)
 
 static bool scan_cpu(const char **at, double *seconds)
 {
-    return scan_duration(at, seconds, &(double){0});
+    return scan_duration(at, seconds, NULL);
 }
 
 static bool scan_real(const char **at, struct timing *timing)
@@ -156,10 +162,11 @@ static const char *read_bsd(struct paste *paste, const char *at)
 
 static bool scan_named(const char **at, const char *name, double *seconds)
 {
-    const char *next = *at;
+    const char *next = past_blanks(*at);
 
-    if (!scan(&next, " ") || !scan_find(&next, ahead(next, NEARBY_BYTES), name) ||
-        scan_within((struct span){*at, next}, "real"))
+    /* A log's prefix may stand before it. */
+    if (!scan(&next, name) && (!scan_find(&next, ahead(next, NEARBY_BYTES), name) ||
+                               scan_within((struct span){*at, next}, "real")))
         return false;
     scan(&next, "tem");
     scan(&next, ":");
@@ -185,10 +192,10 @@ static const char *read_shell(struct paste *paste, const char *at)
     if (!scan_real(&at, &timing))
         return NULL;
 
-    bool has_units = scan(&figure, " %Um") || scan(&figure, " %Uh");
     bool has_user = scan_named(&at, "user", &timing.user_s);
+    bool has_system = scan_named(&at, "sys", &timing.system_s);
 
-    return (scan_named(&at, "sys", &timing.system_s) && has_user) || has_units
+    return (has_user && has_system) || scan(&figure, " %Um") || scan(&figure, " %Uh")
                ? add(paste, &timing, at)
                : NULL;
 }
