@@ -112,13 +112,6 @@ static struct result *result_of_text(const struct arguments *arguments, const GS
             g_propagate_error(error, g_steal_pointer(&problem));
         return result;
     }
-    /* Its first field is a version, which would pass for a measurement. */
-    if (g_regex_match_simple("\\A\\s*[3-5];fio-", text->str, G_REGEX_RAW, 0)) {
-        error_set(error, STATUS_REFUSED,
-                  "%s is fio's terse output, which is not read; its normal and JSON outputs are",
-                  name);
-        return NULL;
-    }
     if ((result = result_of_numbers(arguments, text, name, is_tried ? &problem : error)) ||
         !problem)
         return result;

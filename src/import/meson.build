@@ -22,6 +22,7 @@ sources += files(
   'paste/diskinfo.c',
   'paste/fio_jobs.c',
   'paste/fio_json.c',
+  'paste/fio_terse.c',
   'paste/fio_text.c',
   'paste/freebsd_boot.c',
   'paste/freebsd_tools.c',

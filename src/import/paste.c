@@ -10,10 +10,10 @@
 #define PAIRS (128 * 128)
 
 static const struct format *const formats[] = {
-    &format_dd,         &format_time,         &format_bonnie,        &format_postmark,
-    &format_ministat,   &format_hdparm,       &format_diskinfo,      &format_overhead,
-    &format_fio,        &format_fio_json,     &format_hyperfine,     &format_gprof,
-    &format_linux_boot, &format_freebsd_boot, &format_freebsd_tools,
+    &format_dd,       &format_time,       &format_bonnie,       &format_postmark,
+    &format_ministat, &format_hdparm,     &format_diskinfo,     &format_overhead,
+    &format_fio,      &format_fio_json,   &format_fio_terse,    &format_hyperfine,
+    &format_gprof,    &format_linux_boot, &format_freebsd_boot, &format_freebsd_tools,
 };
 
 struct entry {
@@ -92,12 +92,6 @@ static void read_all(struct paste *paste)
 
 struct result *paste_read(const char *text, size_t length, const char *name, GError **error)
 {
-    if (length > MOST_PASTE_BYTES) {
-        error_set(error, STATUS_REFUSED, "%s is larger than the limit of %s for pasted output",
-                  name, format_size(MOST_PASTE_BYTES).text);
-        return NULL;
-    }
-
     g_autoptr(GByteArray) depths = g_byte_array_new();
     g_autofree char *tidied = tidy(text, length, depths);
     g_autoptr(paste_t) paste = paste_new(tidied + 1, depths, name);

@@ -6,10 +6,10 @@
 #define MOST_PASTE_BYTES (256 * MIB)
 
 /*
- * Reads any bytes; `name` is for messages and names the set-up. With no output of a known tool in
- * them it returns NULL and sets no error.
+ * Reads any bytes, at most MOST_PASTE_BYTES; `name` is for messages and names the set-up. With no
+ * output of a known tool in them it returns NULL and sets no error.
  */
 struct result *paste_read(const char *text, size_t length, const char *name, GError **error);
 
-/* "dd, time, ... and sysctl". */
+/* "dd, time, ... or sysctl". */
 char *paste_list_formats(void);

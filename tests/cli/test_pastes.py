@@ -415,6 +415,46 @@ def test_fio_json_at_intervals(read):
     assert samples(phase_of(read(text), "a"), "ops_per_s") == [2, 3]
 
 
+@pytest.mark.parametrize("version", [3, 4, 5])
+def test_terse_says_what_json_says(read, version):
+    lines = fixture("fio-terse.txt").splitlines()
+    (line,) = [line for line in lines if line.startswith(f"{version};")]
+    told = json.loads(lines[lines.index(line) + 1])
+    result = read(line)
+    for direction, flow in told.items():
+        phase = phase_of(result, f"mix/{direction}")
+        assert phase["totals"]["bytes"] == flow["io_bytes"]
+        assert value_of(phase, "ops_per_s") == approx(flow["iops"], abs=1)
+        assert value_of(phase, "bytes_per_s") == approx(flow["bw_bytes"], abs=1024)
+        assert value_of(phase, "latency_mean_ns") == approx(flow["mean_ns"])
+        assert value_of(phase, "latency_p99_ns") == approx(flow["p99_ns"], abs=1000)
+    assert "cpu_ns_per_op" not in phase_of(result, "mix")["metrics"]
+
+
+def terse(name, iops, ms=10000, share=100):
+    def side(iops):
+        rest = f"{'0;' * 8}{'0%=0;' * 20}{'0;' * 6}{share * bool(iops)}%;0;0;"
+        return f"{4 * iops * ms // 1000};{4 * iops};{iops};{ms};{rest}"
+
+    return f"3;fio-3.1;{name};0;0;{side(iops)}{side(0)}1.0%;2.0%;{iops};0;0;100.0%\n"
+
+
+def test_terse_lines_of_one_job_are_repeats_reports_or_unclear(read, tool):
+    def rates(*lines):
+        return samples(phase_of(read("".join(lines)), "a"), "ops_per_s")
+
+    assert rates(terse("a", 100), terse("a", 110, 10002), terse("a", 90)) == [100, 110, 90]
+    assert rates(*(terse(name, n, share=50) for n in (100, 110) for name in "ab")) == [100, 110]
+    reports = [terse("a", 100, 1000), terse("a", 105, 2000), terse("a", 110, 2100)]
+    assert rates(*reports, terse("a", 101, 1000), terse("a", 111, 2100)) == [110, 111]
+    for text, cause in [
+        (terse("a", 100, share=48) + terse("a", 110, share=52), "clones or repeats"),
+        (terse("a", 100)[:200], "cut off"),
+        ("2;a;0;0;400;4;1;100;0;0;0.0;0.0;1;9;5.0;1.0;1.000000%=3;0%=0\n", "version 2"),
+    ]:
+        assert cause in tool.refuses("show", "-", stdin=text)
+
+
 def test_scraps_of_fio(read):
     result = read(
         """\

@@ -116,8 +116,3 @@ def test_a_job_that_syncs_more_often_is_told_so(tool, disks):
     causes = {finding["id"]: finding for finding in result["findings"]}
     assert "syncs its files more often" in causes["flush-cost"]["text"]
     assert all("-w " not in finding.get("next", "") for finding in result["findings"])
-
-
-def test_terse_output_is_not_taken_for_numbers(tool):
-    terse = tool("fio", "--name=job", "--ioengine=null", "--size=1m", "--minimal").stdout
-    assert "terse" in tool.refuses("show", "-", stdin=terse)

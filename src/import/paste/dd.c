@@ -217,7 +217,6 @@ static void add_run(struct paste *paste, struct dd_run *run)
                           sample.counters.of[COUNTER_OPS] == 0 ? "it moved nothing"
                           : seconds == 0
                               ? "it took less than a tick of the clock"
-
                               : "neither it nor a time or date around it gives its time");
         return;
     }

@@ -1,7 +1,11 @@
-/* fio's jobs, as both of its output formats give them. */
+/* fio's jobs, as its output formats give them. */
 #pragma once
 
 #include "import/paste/reader.h"
+
+#define FIO_NAME_BYTES 80
+/* Reports at intervals lie at least so far apart. */
+#define FIO_LEAST_PROGRESS_S 0.5
 
 enum {
     FIO_READ,
@@ -28,7 +32,7 @@ struct fio_job {
     struct span where;
     struct span command; /* has no start if it is not known */
     guint files;         /* a hash of the names of its files, where those are given */
-    char name[80];
+    char name[FIO_NAME_BYTES];
     char pattern[16];
     char engine[24];
     double block_bytes;
@@ -46,10 +50,13 @@ struct fio_job {
     double switches;
     double depth_percents[7]; /* of requests at 1, 2, 4 ... 64 and more */
     double disk_ops[2];       /* reads and writes, at the busiest disk */
+    const char *flaw;         /* why it cannot be used, if so */
     bool is_a_sum;            /* of a group, pasted without its jobs */
 };
 
 struct fio_job fio_job_new(const char *at);
+/* Of its longest direction. */
+double fio_seconds(const struct fio_job *job);
 /* "4k", "4096B", "4KiB" or "4K-4K"; NAN for a range of sizes. */
 double fio_block_bytes(const char *at);
 

@@ -7,7 +7,6 @@
 #define MOST_HELD 4096
 /* fio's times of day are whole seconds. */
 #define SAME_MOMENT_S 1
-#define LEAST_PROGRESS_S 0.5
 #define PATTERNS "read write trim randread randwrite rw randrw"
 
 const char *const fio_direction_names[FIO_DIRECTIONS] = {"read", "write", "trim"};
@@ -87,7 +86,7 @@ static bool flows(const struct fio_flow *flow)
     return flow->bytes_per_s > 0 || flow->ops_per_s > 0;
 }
 
-static double seconds_of(const struct fio_job *job)
+double fio_seconds(const struct fio_job *job)
 {
     return fmax(job->flows[0].seconds, fmax(job->flows[1].seconds, job->flows[2].seconds));
 }
@@ -115,7 +114,7 @@ static void add_flow(struct fio_flow *sum, const struct fio_flow *flow)
 
 static double thread_seconds_of(const struct fio_job *job)
 {
-    return is_known(job->thread_seconds) ? job->thread_seconds : job->threads * seconds_of(job);
+    return is_known(job->thread_seconds) ? job->thread_seconds : job->threads * fio_seconds(job);
 }
 
 static void add_clone(struct fio_job *sum, const struct fio_job *clone)
@@ -247,8 +246,11 @@ static void add_job(struct paste *paste, const struct fio_job *job)
         paste_problem(paste, job->where.start,
                       "fio's job %s failed with error %.0f, and is left out", job->name,
                       job->error);
+    else if (job->flaw || count == 0)
+        paste_problem(paste, job->where.start, "fio's job %s is left out, as %s", job->name,
+                      job->flaw ? job->flaw : "no rate of reads, writes or trims is given");
     /* These figures are the same in the text and in the JSON of one run. */
-    if (job->error > 0 || count == 0 ||
+    if (job->error > 0 || job->flaw || count == 0 ||
         !paste_claim(paste, job->where,
                      (double[]){round(1e3 * all.seconds), g_str_hash(job->name), job->group,
                                 is_known(job->switches) ? job->switches : all.bytes_per_s,
@@ -299,12 +301,12 @@ static bool is_later_report(const struct fio_job *job, const struct fio_job *ear
         return false;
     if (is_known(job->pid))
         return job->pid == earlier->pid && job->reported_s >= earlier->reported_s &&
-               (seconds_of(job) > seconds_of(earlier) || job->switches == earlier->switches);
+               (fio_seconds(job) > fio_seconds(earlier) || job->switches == earlier->switches);
     /* A new run would have taken all its time since the earlier report. */
-    return seconds_of(job) > seconds_of(earlier) && seconds_of(earlier) > LEAST_PROGRESS_S &&
+    return fio_seconds(job) > fio_seconds(earlier) && fio_seconds(earlier) > FIO_LEAST_PROGRESS_S &&
            job->reported_s >= earlier->reported_s &&
            job->reported_s - earlier->reported_s <
-               seconds_of(job) - seconds_of(earlier) + LEAST_PROGRESS_S;
+               fio_seconds(job) - fio_seconds(earlier) + FIO_LEAST_PROGRESS_S;
 }
 
 /* Without a time of day, the clones of one run are known by their process numbers. */

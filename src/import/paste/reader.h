@@ -23,8 +23,8 @@ struct format {
 };
 
 extern const struct format format_dd, format_time, format_bonnie, format_postmark, format_ministat,
-    format_hdparm, format_diskinfo, format_overhead, format_fio, format_fio_json, format_hyperfine,
-    format_gprof, format_linux_boot, format_freebsd_boot, format_freebsd_tools;
+    format_hdparm, format_diskinfo, format_overhead, format_fio, format_fio_json, format_fio_terse,
+    format_hyperfine, format_gprof, format_linux_boot, format_freebsd_boot, format_freebsd_tools;
 
 /* The runs of one command. It becomes a phase, or one for each of its parts. */
 struct trial {
