@@ -18,11 +18,10 @@ struct reader {
     struct span heading;  /* the last line before the data */
     struct span previous; /* the last row of them */
     char separator;
-    char point;       /* 0 until a value shows which it is */
-    unsigned column;  /* from 1; 0 while it is not known */
-    struct span unit; /* the word after the first value */
-    unsigned
-        unsure_line; /* where a comma could have marked thousands, with nothing to say otherwise */
+    char point;           /* 0 until a value shows which it is */
+    unsigned column;      /* from 1; 0 while it is not known */
+    struct span unit;     /* the word after the first value */
+    unsigned unsure_line; /* where a comma may mark thousands, if nothing says otherwise */
     bool comma_is_decimal;
     unsigned skipped; /* the last line before the data, if there was more than a plain heading */
     unsigned empty_cells;
@@ -66,17 +65,51 @@ static bool is_tab_separated(struct span line)
            !span_matches(line, "^\\s*\\S+\\s*$|\\t\\t| \\t|\\t |^\\t");
 }
 
+static unsigned count_fields(struct span line, char separator)
+{
+    struct span field;
+    unsigned count = 0;
+
+    while (next_field(&line, separator, &field))
+        count += span_length(field) > 0;
+    return count;
+}
+
+static unsigned count_cells(struct span line, char separator)
+{
+    struct span field;
+    unsigned count = 0;
+
+    while (next_field(&line, separator, &field))
+        count++;
+    return count;
+}
+
+/* Whether it has a cell under each heading. A spreadsheet pads a title too, with empty cells. */
+static bool fits_heading(const struct reader *reader, struct span line, char separator)
+{
+    return reader->heading.start && separator != ' ' &&
+           count_fields(reader->heading, separator) > 1 &&
+           count_cells(line, separator) == count_cells(reader->heading, separator);
+}
+
 static char separator_of(const struct reader *reader, struct span line)
 {
-    if (span_has(line, ';'))
-        return ';';
-    if (is_tab_separated(line) || (span_has(line, '\t') && is_tab_separated(reader->heading)))
-        return '\t';
-    if (span_has(line, ',') && !reader->format.decimal_comma &&
+    bool has_commas =
+        span_has(line, ',') && !reader->format.decimal_comma &&
         !span_matches(line,
-                      "^\\s*(\\S+\\s+)*[-+]?\\d+,\\d+\\s+[^,\\s]|^[^,]*\\d\\s+[-+]?\\d+,\\d+\\s*$"))
+                      "^\\s*(\\S+\\s+)*[-+]?\\d+,\\d+\\s+[^,\\s]|^[^,]*\\d\\s+[-+]?\\d+,\\d+\\s*$");
+    bool has_tabs =
+        is_tab_separated(line) || (span_has(line, '\t') && is_tab_separated(reader->heading));
+
+    /* A cell's text may hold the other separators. */
+    if (fits_heading(reader, line, ';'))
+        return ';';
+    if (has_tabs && fits_heading(reader, line, '\t'))
+        return '\t';
+    if (has_commas && fits_heading(reader, line, ','))
         return ',';
-    return ' ';
+    return span_has(line, ';') ? ';' : has_tabs ? '\t' : has_commas ? ',' : ' ';
 }
 
 static bool is_number(struct span field)
@@ -89,6 +122,8 @@ static bool is_number(struct span field)
 /* What is meant as a value but is none must not pass for a heading. */
 static bool looks_like_value(struct span field)
 {
+    if (!span_length(field) || !strchr(G_CSET_DIGITS "+-.,nNiI", *field.start))
+        return false;
     return is_number(field) ||
            span_matches(field, "^[-+]?(nan|inf(inity)?|\\d[\\d.,']*(e[-+]?\\d+|[a-z%]{1,3})?)$");
 }
@@ -127,14 +162,32 @@ static unsigned count_values(struct span line, char separator, unsigned *first)
     return count;
 }
 
-static unsigned count_fields(struct span line, char separator)
+static struct span next_row(struct span rest)
 {
-    struct span field;
-    unsigned count = 0;
+    struct span next = {NULL, NULL};
 
-    while (next_field(&line, separator, &field))
-        count += span_length(field) > 0;
-    return count;
+    while (next_line(&rest, &next) && is_empty_row(next))
+        next.end = next.start;
+    return next;
+}
+
+/*
+ * If `line` is the first row under a table's headings, the first column with a value in it or in
+ * the next row, since a cell may be empty or spoilt. Else 0.
+ */
+static unsigned first_column_of_table(const struct reader *reader, struct span line,
+                                      struct span rest)
+{
+    char separator = separator_of(reader, line);
+    struct span next = span_length(next_row(rest)) ? next_row(rest) : line;
+    unsigned first = 0;
+    unsigned next_first = 0;
+
+    if (!fits_heading(reader, line, separator) || !fits_heading(reader, next, separator))
+        return 0;
+    count_values(line, separator, &first);
+    count_values(next, separator, &next_first);
+    return MIN(first, next_first);
 }
 
 /* A title may hold a number ("Run 2 of 5"), but then the next line is not shaped like it. */
@@ -145,13 +198,11 @@ static bool is_title(const struct reader *reader, struct span line, struct span 
     unsigned first = 0;
     unsigned next_first = 0;
     unsigned values = count_values(line, separator, &first);
-    struct span next = {NULL, NULL};
+    struct span next = next_row(rest);
     struct span field;
 
-    if (values == count_fields(line, separator))
+    if (values == count_fields(line, separator) || first_column_of_table(reader, line, rest))
         return false;
-    while (next_line(&rest, &next) && is_empty_row(next))
-        next.end = next.start;
     if (span_length(next) == 0)
         return first > 1 && !reader->format.column;
     separator = separator_of(reader, next);
@@ -196,8 +247,10 @@ static bool seek_data(struct reader *reader, struct span line, struct span rest,
                                 error);
         if (!is_title(reader, line, rest, column)) {
             reader->separator = separator;
+            if (!reader->format.column && first_column_of_table(reader, line, rest))
+                column = first_column_of_table(reader, line, rest);
             reader->column = column;
-            if (values > 1 && !reader->format.column)
+            if ((values > 1 || column != first) && !reader->format.column)
                 g_ptr_array_add(remarks,
                                 g_strdup_printf("%s has several columns of numbers. Column %u was "
                                                 "read; --column picks another.",
@@ -265,6 +318,14 @@ static bool span_starts(struct span span, const char *word)
     return span_length(span) > (int)strlen(word) && !memcmp(span.start, word, strlen(word));
 }
 
+/* As in "15.230;1,25". Only the first point is looked at, since the others must be like it. */
+static bool may_group_by_point(const struct reader *reader, struct span field, struct span line)
+{
+    return !reader->point && reader->separator != ',' && span_has(field, '.') &&
+           span_matches(field, "^[-+]?[1-9]\\d{0,2}\\.\\d{3}$") &&
+           span_matches(line, "\\d,(\\d{1,2}|\\d{4,})\\b");
+}
+
 static bool read_row(struct reader *reader, struct span line, GArray *values, GError **error)
 {
     struct span field = line;
@@ -284,6 +345,11 @@ static bool read_row(struct reader *reader, struct span line, GArray *values, GE
         return refuse_field(
             reader, line,
             "is another measure than the line before it; keep one kind, as with grep real", error);
+    if (may_group_by_point(reader, field, line))
+        return refuse_field(reader, field,
+                            "may have a point for thousands, as its line has a decimal comma; "
+                            "save the numbers without separators",
+                            error);
     reader->previous = line;
     if (!parse_value(reader, field, &value, error) || !check_unit(reader, after, error))
         return false;
@@ -291,8 +357,22 @@ static bool read_row(struct reader *reader, struct span line, GArray *values, GE
     return true;
 }
 
+/* A spreadsheet's errors look like comments. */
+static bool check_comment(const struct reader *reader, const char *at, GError **error)
+{
+    struct span comment = {at, at + strcspn(at, "\r\n")};
+
+    return *at != '#' || !span_matches(comment, "^#(N/A|DIV/0!|(VALUE|REF|NUM)!|NAME\\?)$") ||
+           refuse_field(reader, comment, "is not a plain, finite number", error);
+}
+
 static bool check_ending(const struct reader *reader, const GArray *values, GError **error)
 {
+    if (!reader->column && reader->format.column &&
+        g_ascii_strtod(reader->format.column, NULL) > MOST_COLUMNS)
+        return refuse(
+            error, "%s has no heading '%s', and as a column's number that is past the limit of %d",
+            reader->name, reader->format.column, MOST_COLUMNS);
     if (reader->format.column && values->len == 0)
         return refuse(error, "%s has no numbers in a column '%s'", reader->name,
                       reader->format.column);
@@ -323,6 +403,8 @@ bool numbers_read(const char *text, size_t length, const char *name, struct numb
         parse_count(format.column, 1, MOST_COLUMNS, &reader.column, NULL);
     while (next_line(&rest, &line)) {
         reader.line_number++;
+        if (is_empty_row(line) && !check_comment(&reader, line.end, error))
+            return false;
         if (is_empty_row(line))
             continue;
 

@@ -127,6 +127,11 @@ def test_the_same_numbers_twice(tool, columns):
         ("run;seconds\n1;1,5\n2;2\n3;3,25\n", ["--column", 2]),
         ("a\tb\n\t1.5\n7\t2\n8\t3.25\n9\t\n", ["-C", "b"]),
         ("1,5\n2\n3,25\n", ["--decimal-comma"]),
+        ("host,seconds,load\na,1.5,n/a\nb,2,7\nc,3.25,8\n", []),
+        ("host,seconds\nR&amp;D,1.5\nb,2\nc,3.25\n", []),
+        ("host,seconds,load\nz,,6\na,1.5,7\nb,2,7\nc,3.25,8\n", []),
+        ("Machine,box\nRuns,3\nhost,seconds\na,1.5\nb,2\nc,3.25\n", []),
+        ("Build times, sorted\n1,5 s\n2 s\n3,25 s\n", []),
     ],
 )
 def test_columns_as_people_save_them(tool, text, options):
@@ -151,6 +156,9 @@ def test_columns_as_people_save_them(tool, text, options):
         ("real 1.5\nuser 1.2\n", "input:2:"),
         ("900 msec\n1.2 seconds\n", "not the unit"),
         ("1,234.5\n2,345.5\n", "one number or two"),
+        ("iops;ms\n15.230;1,25\n999;2,5\n", "input:2: '15.230' may have a point for thousands"),
+        ("host,iops,ms\na,n/a,1\nb,200,2\n", "input:2: 'n/a'"),
+        ("1\n#DIV/0!\n2\n", "input:2: '#DIV/0!'"),
         ("1\0\n", "UTF-16"),
         ('{"format": 1, "setups": [{"na', "cut off"),
         ('{"format": 2, "setups": []}', "later version"),
