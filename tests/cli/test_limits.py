@@ -40,8 +40,10 @@ PAST = {
     "runs": ("run --dry-run --command true --runs 100001", "", 0, "100000"),
     "warmup": ("run --dry-run --command true --warmup 1001", "", 0, "1000"),
     "time": (RUN + "--time 721h", "", 0, "30 days"),
+    "ssh timeout": (RUN + "--ssh-timeout 721h", "", 0, "30 days"),
     "sides": ("compare" + " f" * 4097, "1\n", 0, "4096"),
     "numbers": (SHOW, "1\n", 1025 * MIB, "1 GiB"),
+    "column": (SHOW + " --column 10001", "7 " * 10001, 0, "past the limit of 10000"),
     "value": (SHOW, "1\n2e150\n", 0, "1e150"),
     "result": (SHOW, '{"format": 1', 257 * MIB, "256 MiB"),
     "result set-ups": (SHOW, lambda: result(*[[]] * 4097), 0, "4096 set-ups"),
@@ -70,6 +72,7 @@ PAST = {
     "transactions": (POSTMARK, "set transactions 1000000001", 0, "to 1000000000"),
     "subdirectories": (POSTMARK, "set subdirectories 1000001", 0, "to 1000000"),
     "file size": (POSTMARK, "set size 1073741824", 0, "to 1073741823"),
+    "write block": (POSTMARK, "set write 67108865", 0, "to 67108864"),
     "block": (POSTMARK, "set read 67108865", 0, "to 67108864"),
 }
 
@@ -91,6 +94,12 @@ def test_a_paste_past_its_limit_is_not_searched(tool, tmp_path):
         file.write("real 1.0\nuser 0.1\nsys 0.2\n")
         file.truncate(257 * MIB)
     assert "limit of 256 MiB" in capped(tool, 1024).refuses("show", "f")
+
+
+def test_a_file_past_the_limit_is_not_searched_for_a_dump(tool):
+    dump = (ROOT / "tests/fuzz/inputs/identify/seed-hexdump").read_text()
+    assert "ata.model" in capped(tool)("show", "-", "--json", stdin=dump.ljust(65536, "\n")).stdout
+    assert "Nor was any" in capped(tool).refuses("show", "-", stdin=dump.ljust(65537, "\n"))
 
 
 def test_devices_past_the_limit_are_left_out_aloud(tool):
