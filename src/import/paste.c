@@ -28,7 +28,7 @@ static unsigned pair_of(char first, char second)
 }
 
 /* The cues by their first two bytes, so that most of the text costs one look-up a byte. */
-static struct entry **index_cues(GPtrArray *owned)
+static struct entry **index_cues(void)
 {
     struct entry **index = g_new0(struct entry *, PAIRS);
 
@@ -41,7 +41,6 @@ static struct entry **index_cues(GPtrArray *owned)
                 struct entry entry = {formats[i], cue, *first};
 
                 *first = g_memdup2(&entry, sizeof entry);
-                g_ptr_array_add(owned, *first);
             }
         }
     }
@@ -75,9 +74,9 @@ static const char *try_cues(struct paste *paste, const struct entry *entry, cons
 
 static void read_all(struct paste *paste)
 {
-    g_autoptr(GPtrArray) entries = g_ptr_array_new_with_free_func(g_free);
-    g_autofree struct entry **index = index_cues(entries);
+    static struct entry **index;
 
+    index = index ? index : index_cues();
     for (const char *at = paste->text; *at;) {
         const struct entry *entry = index[pair_of(at[0], at[1])];
 

@@ -11,9 +11,11 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"ata", fuzz_ata},       {"call", fuzz_call},         {"fio", fuzz_fio},
-    {"identify", fuzz_file}, {"numbers", fuzz_file},      {"options", fuzz_options},
-    {"paste", fuzz_file},    {"postmark", fuzz_postmark}, {"replies", fuzz_replies},
+    {"ata", fuzz_ata},           {"call", fuzz_call},
+    {"fio", fuzz_fio},           {"identify", fuzz_file},
+    {"numbers", fuzz_file},      {"options", fuzz_options},
+    {"paste", fuzz_file},        {"paste-readers", fuzz_paste_readers},
+    {"postmark", fuzz_postmark}, {"replies", fuzz_replies},
     {"result", fuzz_file},
 };
 

@@ -17,6 +17,7 @@ bool fuzz_options(const GString *input);
 bool fuzz_fio(const GString *input);
 bool fuzz_postmark(const GString *input);
 bool fuzz_file(const GString *input);
+bool fuzz_paste_readers(const GString *input);
 bool fuzz_ata(const GString *input);
 bool fuzz_call(const GString *input);
 bool fuzz_replies(const GString *input);

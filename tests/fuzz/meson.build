@@ -1,7 +1,7 @@
 fuzz_targets = declare_dependency(
   link_with: static_library(
     'fuzz_targets',
-    ['ata.c', 'checks.c', 'files.c', 'fuzz.c', 'plans.c', 'remote.c'],
+    ['ata.c', 'checks.c', 'files.c', 'fuzz.c', 'pastes.c', 'plans.c', 'remote.c'],
     dependencies: core,
   ),
   dependencies: cli,
