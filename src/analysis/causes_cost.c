@@ -157,17 +157,18 @@ static bool scheduler(const struct gap *gap, struct finding *finding)
     const struct side *fast = &gap->fast;
     double slow_depth = phase_value(slow->phase, METRIC_DEPTH_REACHED);
     double fast_depth = phase_value(fast->phase, METRIC_DEPTH_REACHED);
-    double cpu_ns = per_op(slow, COUNTER_PROCESS_CPU_NS) - per_op(fast, COUNTER_PROCESS_CPU_NS);
+    double requests = device_requests(slow) / slow->work / (device_requests(fast) / fast->work);
+    /* More requests cost more CPU under any scheduler. */
+    double cpu_ns = per_op(slow, COUNTER_PROCESS_CPU_NS) -
+                    fmax(1, requests) * per_op(fast, COUNTER_PROCESS_CPU_NS);
     double by_cpu = text_equal(facts_text(slow->setup->facts, "queue.scheduler"), "none")
                         ? 0
                         : gap_share_of_time(gap, cpu_ns);
     double by_holding = slow->split.queue > slow->split.device
                             ? gap_share_of_factor(gap, fast_depth / slow_depth)
                             : 0;
-    double by_merging = merges_per_op(fast) > merges_per_op(slow) + 0.2
-                            ? gap_share_of_factor(gap, device_requests(slow) / slow->work /
-                                                           (device_requests(fast) / fast->work))
-                            : 0;
+    double by_merging =
+        merges_per_op(fast) > merges_per_op(slow) + 0.2 ? gap_share_of_factor(gap, requests) : 0;
 
     if (!(device_requests(slow) > 0) || !suspect_setting(gap, finding, "scheduler"))
         return false;

@@ -108,7 +108,11 @@ SMALL = dict(name="randread", bs=4 * KIB)
 SYNC = dict(name="fsync", bs=4 * KIB)
 
 PLANTINGS = {
-    "request-split": ([phase(us=5000)], [phase(us=20000, pieces=64)], {"queue.max_sectors_kb": 16}),
+    "request-split": (
+        [phase(us=5000, cpu_us=200)],
+        [phase(us=20000, pieces=64, cpu_us=9000)],
+        {"queue.max_sectors_kb": 16},
+    ),
     "read-ahead": (
         [phase(us=8000, cache="buffered", pieces=8)],
         [phase(us=40000, cache="buffered", pieces=128)],

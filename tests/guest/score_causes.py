@@ -245,10 +245,10 @@ def test_virtual_disks():
         rig("throttled", "hypervisor, bytes", "VIRTIO3 VIRTIO7", "-w read --bs 64k", nr_requests=64)
         rig(
             "request-split",
-            "modelled, 32 KiB at most",
+            "modelled, 4 KiB at most",
             "VIRTIO0 VIRTIO1",
             "-w write",
-            max_sectors_kb=32,
+            max_sectors_kb=4,
             scheduler="mq-deadline",
         )
         rig(
