@@ -48,7 +48,7 @@ static void add_overhead(const struct report *report, const char *title, const s
 
     if (!is_known(phase_value(phase, METRIC_OVERHEAD_NS)))
         document_add(report->document, BLOCK_PARAGRAPH, "%s: no line fits, because %s.", title,
-                     no_fit);
+                     no_fit ? no_fit : "of a cause that was not saved");
     else if (no_fit)
         document_add(report->document, BLOCK_PARAGRAPH, "%s: a request costs %s; %s.", title, fixed,
                      no_fit);
