@@ -217,7 +217,6 @@ static enum exit_status measure(const struct session *session, GError **error)
     double started_s = (double)g_get_real_time() / 1e6;
 
     console_hush(keeps_silent(session));
-    fio_tell_notices(session->script);
 
     g_autoptr(result_t) result = run_measure(session->arguments, session->plan, error);
 
@@ -252,7 +251,7 @@ static enum exit_status fio(const struct arguments *arguments, GError **error)
     take_flags(&session);
     if (!make_plan(&session, &world, error))
         return STATUS_REFUSED;
-    if (fio_flag(session.script, FIO_FLAG_PARSE_ONLY) || fio_flag(session.script, FIO_FLAG_DRY_RUN))
+    if (!keeps_silent(&session) || fio_flag(session.script, FIO_FLAG_DRY_RUN))
         fio_tell_notices(session.script);
     if (fio_flag(session.script, FIO_FLAG_PARSE_ONLY))
         return STATUS_DONE;

@@ -95,7 +95,7 @@ struct filing {
     bool lay_out_only;
 };
 
-/* When it runs. A lap ends when its files are covered, or at the limits given here. */
+/* When it runs. workload/laps.c turns the limits into laps. */
 struct timing {
     uint64_t delay_ns;
     uint64_t ramp_ns; /* runs, but is not counted */

@@ -247,7 +247,7 @@ def test_a_queued_request_is_timed_in_two_parts(tool, disks, throttle, engine):
     loop = disks.loop(4)
     throttle(tool, loop, read_iops=100)
     job = ["--name=a", f"--filename={loop}", "--direct=1", "--number_ios=30", "--write_lat_log"]
-    side = our_json(tool, *job, f"--ioengine={engine}")["jobs"][0]["read"]
+    side = our_json(tool, *job, f"--ioengine={engine}", "--slat_percentiles=1")["jobs"][0]["read"]
     slat, clat, lat = (
         [entry.value for entry in log_of(tool.directory / f"a_{kind}.1.log")]
         for kind in ("slat", "clat", "lat")
@@ -256,6 +256,7 @@ def test_a_queued_request_is_timed_in_two_parts(tool, disks, throttle, engine):
     assert 0 < sum(slat) and max(clat) > max(lat) / 2, "the throttle's wait is completion"
     for kind, times in ("slat", slat), ("clat", clat):
         assert side[f"{kind}_ns"]["mean"] == pytest.approx(sum(times) / 30, rel=0.01)
+    assert side["slat_ns"]["percentile"]["99.990000"] == pytest.approx(max(slat), rel=0.01)
     assert our_json(tool, *job)["jobs"][0]["read"]["slat_ns"]["N"] == 0
 
 

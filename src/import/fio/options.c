@@ -132,6 +132,7 @@ static const struct fio_option honoured[] = {
     {"unified_rw_reporting", NULL, READ(choice, mixing), "Adds up the directions",
      "none|0 mixed|1 both|2"},
     {"percentile_list", NULL, READ(percentiles, percentiles), "Up to 20"},
+    {"slat_percentiles", NULL, READ(bool, slat_percentiles), "Shows them under `slat`"},
     {"clat_percentiles", NULL, READ(bool, clat_percentiles), "Shows them under `clat`"},
     {"lat_percentiles", NULL, READ(bool, lat_percentiles), "Shows them under `lat`"},
     {"write_bw_log", NULL, READ(log_name, logs[FIO_LOG_BW]), "`NAME_bw.N.log`"},
@@ -155,7 +156,7 @@ static const struct {
      "gtod_reduce=0 disable_lat=0 disable_clat=0 disable_slat=0 "
      "disable_bw_measurement/disable_bw=0 gtod_cpu clocksource job_start_clock_id=0"},
     {FIO_HARMLESS, "it only shapes output in a way that ioverdict does not",
-     "slat_percentiles=0 significant_figures=4 unit_base=0|8 bwavgtime=500 iopsavgtime=500 "
+     "significant_figures=4 unit_base=0|8 bwavgtime=500 iopsavgtime=500 "
      "block_error_percentiles=0 error_dump=0 log_prio=0 log_issue_time=0 log_entries"},
     {FIO_HARMLESS, "no histogram log is written; json+ has the whole run's histogram",
      "write_hist_log log_hist_msec=0 log_hist_coarseness=0"},

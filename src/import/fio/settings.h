@@ -157,6 +157,7 @@ struct fio_settings {
     bool group_reporting;
     bool stats;
     bool disk_util;
+    bool slat_percentiles;
     bool clat_percentiles;
     bool lat_percentiles;
     unsigned mixing;

@@ -91,11 +91,13 @@ static void add_side(const struct fio_sheet *sheet, const struct fio_entry *entr
     /* A short request is an error here, and none is ever dropped. */
     set_whole(object, "short_ios", 0);
     set_whole(object, "drop_ios", 0);
-    add_latency(object, "slat_ns", &side->slat.ns);
 
+    json_t *submission = add_latency(object, "slat_ns", &side->slat.ns);
     json_t *completion = add_latency(object, "clat_ns", &side->clat.ns);
     json_t *whole = add_latency(object, "lat_ns", &side->lat.ns);
 
+    if (entry->settings->slat_percentiles)
+        add_percentiles(sheet, entry, &side->slat, submission);
     if (entry->settings->clat_percentiles)
         add_percentiles(sheet, entry, &side->clat, completion);
     if (entry->settings->lat_percentiles)

@@ -115,6 +115,8 @@ static void add_side(GString *text, const struct fio_sheet *sheet, const struct 
         add_latency(text, "slat", &side->slat.ns);
     add_latency(text, "clat", &side->clat.ns);
     add_latency(text, "lat", &side->lat.ns);
+    if (entry->settings->slat_percentiles && side->slat.histogram)
+        add_percentiles(text, "slat", &side->slat, entry->settings->percentiles);
     if (entry->settings->clat_percentiles)
         add_percentiles(text, "clat", &side->clat, entry->settings->percentiles);
     if (entry->settings->lat_percentiles)
