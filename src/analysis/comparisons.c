@@ -133,10 +133,6 @@ static struct interval compare_samples(const struct result *result, const struct
     /* These two are for the reader, each at 95% on its own as other tools give them. */
     comparison->welch = welch_test(&a, &b, REPORT_ALPHA);
     comparison->pooled = pooled_test(&a, &b, REPORT_ALPHA);
-    /* Pasted repeats are judged as the same figures would be in a plain column. */
-    if (result->design == DESIGN_RUNS &&
-        !(phase_is_pasted(pair->baseline) && phase_is_pasted(pair->other)))
-        alpha /= CAUTION_FOR_RUNS;
 
     struct mean_test test = unpaired_test(&a, &b, alpha);
 
@@ -167,6 +163,25 @@ static struct interval compare_samples(const struct result *result, const struct
     return is_known(comparison->ratio.low) ? comparison->ratio : change;
 }
 
+/*
+ * A drift or step between the sides makes a gap far more often than it hides one. So pasted
+ * repeats, which cannot be added to, are the same at the nominal level, and differ only at the
+ * stricter one.
+ */
+static struct interval compare_runs(const struct result *result, const struct pair *pair,
+                                    double alpha)
+{
+    if (phase_is_pasted(pair->baseline) && phase_is_pasted(pair->other)) {
+        struct interval nominal = compare_samples(result, pair, alpha);
+
+        /* ministat's table stands for a plain column. */
+        if (pair->comparison->metric == METRIC_VALUE ||
+            verdict_of(nominal, result->tolerance, true) == VERDICT_SAME)
+            return nominal;
+    }
+    return compare_samples(result, pair, alpha / CAUTION_FOR_RUNS);
+}
+
 static struct interval compare_rounds(const struct result *result, const struct pair *pair,
                                       double alpha)
 {
@@ -190,6 +205,8 @@ static void judge(const struct result *result, const struct pair *pair, double a
 
     if (result->design == DESIGN_INTERLEAVED)
         judged = compare_rounds(result, pair, alpha);
+    else if (result->design == DESIGN_RUNS)
+        judged = compare_runs(result, pair, alpha);
     else if (result->design != DESIGN_IN_TURN)
         judged = compare_samples(result, pair, alpha);
     else

@@ -529,6 +529,18 @@ def test_repeats_get_a_verdict(tool, sides):
     assert (real["verdict"], comparison_of(result, "sys_s")["verdict"]) == ("same", "worse")
 
 
+def test_repeats_differ_only_by_the_test_for_saved_runs(tool, sides):
+    def verdict(gap, *options):
+        old = [99, 99.5, 100, 100.5, 101]
+        texts = ["".join(f"real 0m{value + more}s\n" for value in old) for more in (0, gap)]
+        result = tool.json("compare", *sides(a=texts[0], b=texts[1]), *options)
+        return comparison_of(result, "real_s")["verdict"]
+
+    # With 8 degrees of freedom t is 2.31 at 5% and 3.68 at an eighth of that. Here it is 2 * gap.
+    assert [verdict(gap, "--tolerance", 0) for gap in (1.5, 2)] == ["undecided", "worse"]
+    assert [verdict(gap) for gap in (1.5, 2)] == ["same", "undecided"]
+
+
 def test_cpu_cost_in_the_buffered_path(tool, sides):
     raw = "if=/dev/rwd1 of=/dev/null bs=1m count=100"
     files = sides(
