@@ -103,8 +103,7 @@ static bool begin(struct scheduler *scheduler, unsigned setup, GError **error)
     return true;
 }
 
-/* `kept` stays false if the process was suspended meanwhile, as the time is then not the device's.
- */
+/* `kept` stays false if the process was suspended meanwhile: that time is not the device's. */
 static bool run_slice(struct scheduler *scheduler, struct turn *turn, unsigned setup, bool *kept,
                       GError **error)
 {

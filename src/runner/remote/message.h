@@ -61,8 +61,7 @@ extern const struct layout call_layout, reply_layout;
 char *message_dialect(void);
 
 struct call *call_from_text(const char *text, size_t length, GError **error);
-/* Brings an agent's copy of the plan up to date, and checks that the call refers to what it holds.
- */
+/* Brings an agent's copy of the plan up to date, and checks that the call refers to it. */
 bool call_update_plan(const struct call *call, struct plan *plan, GError **error);
 void call_free(struct call *call);
 
