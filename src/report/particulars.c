@@ -64,36 +64,36 @@ static void add_overhead(const struct report *report, const char *title, const s
         add_classic(report, json_object_get(phase->details, "classic"));
 }
 
-/* Over all set-ups, so that their bars share a scale. */
-static double highest_point(const struct report *report, const struct phase *like)
+/* By phase and over all set-ups, so that their bars share a scale. */
+static json_t *highest_points(const struct report *report)
 {
-    double highest = 0;
+    json_t *highest = json_object();
 
     FOR_EACH (const struct setup, setup, report->result->setups) {
-        const struct phase *phase = setup_find_phase(setup, like->name);
-        g_autoptr(GArray) curve = phase_curve(phase ? phase : like);
+        FOR_EACH (const struct phase, phase, setup->phases) {
+            g_autoptr(GArray) curve = phase_curve(phase);
 
-        for (guint i = 0; i < curve->len; i++)
-            highest = fmax(highest, g_array_index(curve, struct point, i).y);
+            for (guint i = 0; i < curve->len; i++)
+                facts_set_number(highest, phase->name,
+                                 fmax(facts_number(highest, phase->name),
+                                      g_array_index(curve, struct point, i).y));
+        }
     }
     return highest;
 }
 
 static void add_curve(const struct report *report, const char *title, const struct phase *phase,
-                      enum unit unit)
+                      enum unit unit, double highest)
 {
     g_autoptr(GArray) curve = phase_curve(phase);
     struct block *table = document_add_table(report->document, "rrl");
-    double highest = highest_point(report, phase);
 
-    for (guint i = 0; i < curve->len; i++)
-        highest = fmax(highest, g_array_index(curve, struct point, i).y);
     table_add_row(table, unit == UNIT_NS ? "size" : "from", unit == UNIT_NS ? "median" : "rate",
                   title, NULL);
     for (guint i = 0; i < curve->len; i++) {
         const struct point *point = &g_array_index(curve, struct point, i);
-        g_autofree char *bar =
-            g_strnfill(point->y > 0 ? (gsize)lround(point->y / highest * BAR_COLUMNS) : 0, '#');
+        g_autofree char *bar = g_strnfill(
+            point->y > 0 && highest > 0 ? (gsize)lround(point->y / highest * BAR_COLUMNS) : 0, '#');
 
         table_add_row(table, format_value(point->x, UNIT_BYTES).text,
                       format_value(point->y, unit).text, NULL);
@@ -108,7 +108,7 @@ static bool spans_the_disk(const struct phase *phase)
 }
 
 static void add_particulars(const struct report *report, const struct setup *setup,
-                            const struct phase *phase)
+                            const struct phase *phase, double highest)
 {
     g_autofree char *title = title_of(report, setup, phase);
     const char *kind = facts_text(setup->facts, "target.kind");
@@ -119,7 +119,7 @@ static void add_particulars(const struct report *report, const struct setup *set
         (report->result->setups->len <= 2 || report->verbose))
         add_overhead(report, title, phase);
     if (has_curve && !report->page && (!is_overhead || report->verbose))
-        add_curve(report, title, phase, is_overhead ? UNIT_NS : UNIT_BYTES_PER_S);
+        add_curve(report, title, phase, is_overhead ? UNIT_NS : UNIT_BYTES_PER_S, highest);
     if (setup == report->baseline && spans_the_disk(phase) && kind && !text_equal(kind, "device"))
         document_add(report->document, BLOCK_PARAGRAPH,
                      "%s spans only %s of file data, not the disk; give the device for that.",
@@ -128,7 +128,9 @@ static void add_particulars(const struct report *report, const struct setup *set
 
 void report_particulars(const struct report *report)
 {
+    g_autoptr(json_t) highest = highest_points(report);
+
     FOR_EACH (const struct setup, setup, report->result->setups)
         FOR_EACH (const struct phase, phase, setup->phases)
-            add_particulars(report, setup, phase);
+            add_particulars(report, setup, phase, facts_number(highest, phase->name));
 }
