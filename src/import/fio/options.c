@@ -282,6 +282,9 @@ const struct fio_option *fio_option_find(const char *name, GError **error)
     FOR_EACH (const struct fio_option, option, fio_options())
         if (text_equal(name, option->name) || text_equal(name, option->alias))
             return option;
+    /* The search for a near name is slow. */
+    if (!error)
+        return NULL;
 
     g_autoptr(GPtrArray) known = g_ptr_array_new();
 
