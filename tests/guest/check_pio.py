@@ -8,7 +8,7 @@ from guest import TOOLS, booted
 def guest():
     with booted(
         ["ide,null=0", "ide"],
-        [TOOLS / "spin"],
+        [TOOLS / "spin", TOOLS / "transfer"],
         kernel="libata.force=1.00:pio4",
         qemu=["-icount", "shift=4"],
     ) as machine:
@@ -34,21 +34,13 @@ def test_dma_is_refused_in_words(guest):
 
 @pytest.mark.parametrize("engine", ["ata-pio", "psync"])
 def test_the_cpu_cost_is_what_a_spinner_loses(guest, engine):
-    run = f"run /dev/$IDE0 -w read --bs 64k --engine {engine} --full-time"
-    result = guest.json(f"{run} --time 2")
+    """A busy host lets few reads end beside the spinner, so a loop of nothing else sends them."""
+    result = guest.json(f"run /dev/$IDE0 -w read --bs 64k --engine {engine} --full-time --time 2")
     phase = result["setups"][0]["phases"][0]
-    count = "awk '$1 == \"14:\" { print $2 }' /proc/interrupts"
-    idle_share = float(guest("spin 0.2"))
-    first, share, last = map(
-        float,
-        guest(
-            f"ioverdict {run} --time 100 >/dev/null & start=$({count})\n"
-            f"until [ $({count}) -gt $((start + 500)) ]; do usleep 20000; done\n"
-            f"{count}; spin 1; {count}; kill $!; wait"
-        ).split(),
-    )
-    ops = (last - first) / value_of(phase, "interrupts_per_op")
-    lost_ns = (share - idle_share) * 1e9 / ops
+    idle_share = float(guest("spin 1").split()[0])
+    report = guest(f"transfer {engine} repeat /dev/$IDE0 0 65536 & usleep 300000; spin 1; kill $!")
+    share, interrupts = map(float, report.split())
+    lost_ns = (share - idle_share) * 1e9 / (interrupts / value_of(phase, "interrupts_per_op"))
     assert 0.5 * lost_ns < value_of(phase, "cpu_ns_per_op") < 1.5 * lost_ns
     assert "cached" not in finding_ids(result)
 
