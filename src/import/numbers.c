@@ -109,7 +109,7 @@ static char separator_of(const struct reader *reader, struct span line)
         return '\t';
     if (has_commas && fits_heading(reader, line, ','))
         return ',';
-    return span_has(line, ';') ? ';' : has_tabs ? '\t' : has_commas ? ',' : ' ';
+    return (char)(span_has(line, ';') ? ';' : has_tabs ? '\t' : has_commas ? ',' : ' ');
 }
 
 static bool is_number(struct span field)
