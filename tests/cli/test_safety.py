@@ -126,6 +126,13 @@ def test_a_signature_is_refused(tool, disks, kind):
         assert kind in message and "wipefs" in message
 
 
+def test_a_partition_of_an_idle_raid_member_is_refused(tool, disks):
+    image = disks.image(32)
+    plant_raid(image)
+    partition = disks.partition(disks.attach(image, "--partscan"), 8, 16)
+    assert "raid_member signature on its disk" in refuses_to_destroy(tool, partition, image)
+
+
 def test_a_virtual_disk_is_refused(tool, data):
     data.write_bytes(b"QFI\xfb\0\0\0\3".ljust(4 * MIB, b"\0"))
     assert "qcow" in refuses_to_destroy(tool, data, data)

@@ -5,6 +5,8 @@
 #include "os/sysfs.h"
 
 #include <blkid.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 static void add_found(blkid_probe probe, const char *key, const char *what, GPtrArray *found)
 {
@@ -45,6 +47,31 @@ static bool is_inner_volume(int fd)
                                         G_REGEX_RAW, 0);
 }
 
+/* An array's partition table can show on an idle member, whose "partitions" are then its data. */
+static bool check_whole_disk(int fd, GError **error)
+{
+    g_autofree char *device = block_device_at(fd);
+    g_autofree char *disk = device ? block_whole_disk(device) : NULL;
+
+    if (!disk || text_equal(disk, device))
+        return true;
+
+    g_autoptr(GPtrArray) found = LIST_OF(g_free);
+    int disk_fd = block_open(disk, O_RDONLY);
+    blkid_probe probe = blkid_new_probe();
+
+    if (probe && disk_fd >= 0 && blkid_probe_set_device(probe, disk_fd, 0, 0) == 0) {
+        blkid_probe_filter_superblocks_usage(probe, BLKID_FLTR_ONLYIN, BLKID_USAGE_RAID);
+        while (blkid_do_probe(probe) == 0)
+            add_found(probe, "TYPE", "signature", found);
+    }
+    blkid_free_probe(probe);
+    if (disk_fd >= 0)
+        close(disk_fd);
+    return found->len == 0 || refuse(error, "found %s on its disk, %s; wipefs lists it",
+                                     (char *)found->pdata[0], block_name(disk));
+}
+
 bool claim_check_contents(int fd, const char *name, GError **error)
 {
     if (is_inner_volume(fd))
@@ -60,5 +87,6 @@ bool claim_check_contents(int fd, const char *name, GError **error)
                       "found %s. If nothing on it matters, erase that first with: "
                       "wipefs --all %s",
                       list, quoted);
-    return searched_all || refuse(error, "cannot read it to look for signatures");
+    return searched_all ? check_whole_disk(fd, error)
+                        : refuse(error, "cannot read it to look for signatures");
 }
