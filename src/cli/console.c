@@ -14,7 +14,7 @@
 #define REDRAW_NS (200 * MILLISECOND)
 
 static bool progress_drawn;
-static bool hushed;
+static bool progress_hidden;
 
 /* Otherwise a target could be opened as descriptor 2, and a message be written into it. */
 bool console_open(void)
@@ -75,18 +75,17 @@ void console_say(const char *format, ...)
     g_autofree char *safe = text_printable(text, true);
 
     console_clear_progress();
-    if (!hushed)
-        (void)fprintf(stderr, "ioverdict: %s\n", safe);
+    (void)fprintf(stderr, "ioverdict: %s\n", safe);
 }
 
-void console_hush(bool on)
+void console_hide_progress(void)
 {
-    hushed = on;
+    progress_hidden = true;
 }
 
 bool console_shows_progress(void)
 {
-    return !hushed && is_live(STDERR_FILENO);
+    return !progress_hidden && is_live(STDERR_FILENO);
 }
 
 /* The line is redrawn with returns and blanks alone, so it needs no escape codes. */

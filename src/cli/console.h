@@ -11,9 +11,8 @@ bool console_open(void);
 bool console_print(const char *text, GError **error);
 bool console_print_document(const struct document *document, GError **error);
 void console_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
-/* While it is on, neither messages nor progress are shown. */
-void console_hush(bool on);
 
+void console_hide_progress(void);
 bool console_shows_progress(void);
 void console_progress(const char *doing, const char *setup, uint64_t ns_left);
 void console_clear_progress(void);

@@ -8,7 +8,7 @@
 char *describe_intent(const struct intent *intent)
 {
     g_autofree char *in_all = intent->most_written_bytes == UINT64_MAX
-                                  ? g_strdup("again and again until the time is up")
+                                  ? g_strdup("again and again until the run ends")
                                   : g_strdup_printf("and at most about %s over the whole run",
                                                     format_size(intent->most_written_bytes).text);
     const char *directory = g_strcmp0(intent->target, ".") ? intent->target : "this directory";

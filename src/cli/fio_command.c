@@ -148,8 +148,7 @@ static bool rehearse(struct session *session, GError **error)
     return dry_run(session->arguments, session->plan, remarks, error);
 }
 
-/* Wrappers read stderr along with fio's JSON or terse output, or take any word on it for a fault.
- */
+/* Wrappers read stderr along with the JSON or terse output, and expect nothing after it. */
 static bool keeps_silent(const struct session *session)
 {
     bool person_listens = isatty(STDERR_FILENO) && (session->output || !isatty(STDOUT_FILENO));
@@ -216,11 +215,11 @@ static enum exit_status measure(const struct session *session, GError **error)
 {
     double started_s = (double)g_get_real_time() / 1e6;
 
-    console_hush(keeps_silent(session));
+    if (keeps_silent(session))
+        console_hide_progress();
 
     g_autoptr(result_t) result = run_measure(session->arguments, session->plan, error);
 
-    console_hush(false);
     if (*error && (*error)->code == STATUS_REFUSED && !result_has_figures(result))
         return STATUS_REFUSED;
 

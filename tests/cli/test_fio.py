@@ -154,10 +154,11 @@ def test_harmless_options_get_a_notice_unless_they_ask_for_nothing(tool):
     assert "disable_lat" not in done.stderr and "zonemode" not in done.stderr
 
 
-def test_output_for_programs_comes_with_nothing_else(tool):
-    job = ["--name=a", "--rw=write", "--size=64k", "--iodepth=8", "--gtod_reduce=1", "--unlink=1"]
-    assert tool("fio", *job, "--minimal").stderr == ""
-    done = tool("fio", *job, "--output-format=json")
+def test_output_for_programs_comes_with_nothing_but_what_will_be_written(tool):
+    job = ["--name=a", "--rw=write", "--size=64k", "--iodepth=8", "--gtod_reduce=1"]
+    (said,) = tool("fio", *job, "--minimal").stderr.splitlines()
+    assert said.startswith("ioverdict: will ") and "64 KiB" in said
+    done = tool("fio", *job, "--rw=read", "--output-format=json")
     notes = " ".join(json.loads(done.stdout)["ioverdict_notes"])
     assert done.stderr == "" and "gtod_reduce" in notes and "depth-not-reached" in notes
 
