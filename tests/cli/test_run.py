@@ -341,6 +341,9 @@ def test_without_io_uring_the_next_best_is_taken(tool):
     assert "io_uring is not available" in tool.refuses(*load, "--engine", "io_uring")
     params = phase_of(forbid("io_uring_setup,io_setup").json(*load), "randread")["params"]
     assert (params["engine"], params["jobs"], params["depth"]) == ("psync", 4, 1)
+    assert "5120 threads, and the limit is 4096" in tool.refuses(
+        *load, "--jobs", 1024, "--depth", 5
+    )
 
 
 def test_two_targets_take_turns(tool, tmp_path):

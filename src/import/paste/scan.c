@@ -117,7 +117,8 @@ static const char *match(const char *at, const char *pattern, va_list arguments)
             at = skip_blanks(at, *pattern == ' ');
         } else if (*pattern == '%' && *++pattern != '%') {
             at = match_directive(at, pattern, &captures[count]);
-            count += g_ascii_islower(*pattern);
+            if (g_ascii_islower(*pattern))
+                count++;
         } else {
             at = *at == *pattern ? at + 1 : NULL;
         }
