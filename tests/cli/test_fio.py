@@ -163,6 +163,13 @@ def test_output_for_programs_comes_with_nothing_but_what_will_be_written(tool):
     assert done.stderr == "" and "gtod_reduce" in notes and "depth-not-reached" in notes
 
 
+@pytest.mark.parametrize("flag", ["--name", "--filename", "--output"])
+def test_a_flag_without_its_value_does_not_swallow_the_next(tool, tmp_path, flag):
+    job = ["--name=a", "--rw=write", "--size=64k"]
+    assert "needs a value" in tool.refuses("fio", *job, flag, "--dry-run")
+    assert list(tmp_path.iterdir()) == []
+
+
 def test_the_page_of_options_is_current(tool):
     page = tool("fio", "--cmdhelp").stdout
     assert page == (ROOT / "docs/fio-options.md").read_text(), "make it anew with --cmdhelp"

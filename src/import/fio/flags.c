@@ -161,6 +161,9 @@ static bool take_option(struct fio_parse *parse, const struct fio_option *option
 
 static bool takes_next_word(const struct meaning *meaning, const char *next)
 {
+    /* Otherwise `--name $UNSET --readonly` could write. */
+    if (g_str_has_prefix(next, "--"))
+        return false;
     if (meaning->flag)
         return meaning->flag->takes == TAKES_VALUE;
     if (meaning->option->read == fio_read_log_name)
