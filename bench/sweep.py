@@ -59,7 +59,9 @@ def cases(engines: list[str]) -> Iterator[Case]:
         queues = engine in ("io_uring", "libaio", "null") and pattern != "fsync"
         while True:
             depth = dice.choice(DEPTHS) if queues else 1
-            case = Case(pattern, engine, dice.choice(BLOCKS), depth, dice.choice(JOBS))
+            # fio maps each job's part from the file's start, so its jobs would share their pages.
+            jobs = 1 if engine == "mmap" else dice.choice(JOBS)
+            case = Case(pattern, engine, dice.choice(BLOCKS), depth, jobs)
             if case.block * case.depth * case.jobs <= MOST_BUFFER_BYTES and (
                 case.depth * case.jobs <= 8192
             ):

@@ -47,13 +47,12 @@ def rate(directory: pathlib.Path) -> None:
 
 
 def profile(directory: pathlib.Path) -> None:
+    """Many short runs, since the cost is far less than a machine's drift."""
     path = filled_file(directory, "256m")
-    for title, load in ("cached", "-w randread --cache warm"), (
-        "direct q32",
-        "-w randread --depth 32",
-    ):
+    for title, options in ("cached", "--cache warm"), ("direct q32", "--depth 32"):
+        load = f"-w randread {options} --time 0.3"
         medians = alternate(
-            {"with": ours(path, f"{load} --profile"), "without": ours(path, load)}, rounds=15
+            {"with": ours(path, f"{load} --profile"), "without": ours(path, load)}, rounds=80
         )
         row(
             f"{title} with --profile against without, ops/s",
