@@ -154,10 +154,18 @@ static bool run_job(void *context, unsigned worker, GError **error)
     return fine;
 }
 
-static bool timed_flush(const struct course *course, struct counters *counters, GError **error)
+static bool flush_job(void *context, unsigned worker, GError **error)
+{
+    (void)worker;
+    return dataset_flush(((struct stream *)context)->course.dataset, error);
+}
+
+/* Each job flushes, as separate programs would: one thread alone can starve the device. */
+static bool timed_flush(struct stream *stream, struct counters *counters, GError **error)
 {
     uint64_t start_ns = clock_now_ns();
-    bool flushed = dataset_flush(course->dataset, error);
+    bool flushed =
+        crew_run(stream->site->workshop->crew, stream->course.load.jobs, flush_job, stream, error);
 
     counters_add(counters, COUNTER_FLUSH_NS, (double)(clock_now_ns() - start_ns));
     return flushed;
@@ -216,7 +224,7 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     window->deadline_ns = window->start_ns + ns;
 
     bool fine = crew_run(workshop->crew, jobs, run_job, stream, error) &&
-                (!times_a_flush(course) || timed_flush(course, &reading->counters, error));
+                (!times_a_flush(course) || timed_flush(stream, &reading->counters, error));
 
     meter_stop(workshop->meter, &reading->counters);
     for (unsigned i = 0; fine && i < jobs; i++) {
