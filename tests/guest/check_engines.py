@@ -105,6 +105,12 @@ def test_a_run_stays_inside_its_partition(guest, images, disk):
 )
 def test_interrupts_for_64_kib(guest, disk, line, engine, interrupts):
     other = "IDE1" if disk == "IDE0" else "IDE0"
+
+    def counted_by_the_kernel():
+        words = guest(f"grep '^ *{line}:.*ata_piix' /proc/interrupts").split()
+        return sum(int(word) for word in words if word.isdigit())
+
+    before = counted_by_the_kernel()
     guest(f"dd if=/dev/${other} of=/dev/null bs=4k iflag=direct &>/dev/null & echo $! >/tmp/pid")
     try:
         result = guest.json(f"run /dev/${disk} -w read --bs 64k --engine {engine} --time 0.2")
@@ -112,9 +118,12 @@ def test_interrupts_for_64_kib(guest, disk, line, engine, interrupts):
         guest("kill $(cat /tmp/pid)")
     setup = result["setups"][0]
     assert setup["facts"]["controller.interrupts"] == str(line)
-    assert "ata_piix" in guest(f"grep '^ *{line}:' /proc/interrupts")
-    # The kernel does not count an interrupt that comes while it is still handling the last.
-    assert 0.75 * interrupts <= value_of(setup["phases"][0], "interrupts_per_op") <= interrupts
+    phase = setup["phases"][0]
+    ours = phase["totals"]["interrupts"] + phase["warmup"]["interrupts"]
+    # A few more come while the disk is identified and the engine is tried.
+    assert 0 <= counted_by_the_kernel() - before - ours <= 32
+    # The kernel misses those that come while it handles the last, and more so on a busy host.
+    assert interrupts / 4 < value_of(phase, "interrupts_per_op") <= interrupts
 
 
 def test_commands_are_counted_as_the_scsi_layer_counts_them(guest):
