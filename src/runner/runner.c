@@ -109,14 +109,12 @@ static void multiply(uint64_t *bytes, unsigned times)
 
 static void add_overwriting(struct intent *intent, struct holding stretch)
 {
-    uint64_t end =
-        MAX(intent->overwrite_from + intent->overwrite_bytes, stretch.start + stretch.bytes);
+    struct holding all = stretch_over_both(
+        (struct holding){.start = intent->overwrite_from, .bytes = intent->overwrite_bytes},
+        stretch);
 
-    if (!stretch.bytes)
-        return;
-    if (!intent->overwrite_bytes || stretch.start < intent->overwrite_from)
-        intent->overwrite_from = stretch.start;
-    intent->overwrite_bytes = end - intent->overwrite_from;
+    intent->overwrite_from = all.start;
+    intent->overwrite_bytes = all.bytes;
 }
 
 static void add_intent(const struct setup_plan *setup, const struct survey *survey,

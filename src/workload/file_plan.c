@@ -341,19 +341,26 @@ uint64_t scratch_bytes_of(const struct setup_plan *setup)
     return bytes;
 }
 
+struct holding stretch_over_both(struct holding a, struct holding b)
+{
+    if (!a.bytes || !b.bytes)
+        return b.bytes ? b : a;
+
+    uint64_t start = MIN(a.start, b.start);
+
+    return (struct holding){.start = start,
+                            .bytes = MAX(a.start + a.bytes, b.start + b.bytes) - start};
+}
+
 static void widen(struct holding *stretch, const GArray *holdings)
 {
     for (guint i = 0; i < holdings->len; i++) {
-        const struct holding *holding = &g_array_index(holdings, struct holding, i);
+        struct holding holding = g_array_index(holdings, struct holding, i);
 
-        if (!holding->file)
+        if (!holding.file)
             continue;
-
-        uint64_t start = holding->file->base + holding->start;
-        uint64_t end = MAX(start + holding->bytes, stretch->start + stretch->bytes);
-
-        stretch->start = stretch->bytes ? MIN(stretch->start, start) : start;
-        stretch->bytes = end - stretch->start;
+        holding.start += holding.file->base;
+        *stretch = stretch_over_both(*stretch, holding);
     }
 }
 

@@ -71,6 +71,8 @@ static inline bool planned_file_needs_layout(const struct planned_file *file)
 
 /* What a set-up's streams take in a directory of scratch files. */
 uint64_t scratch_bytes_of(const struct setup_plan *setup);
+/* The shortest that covers both. An empty one lies nowhere. */
+struct holding stretch_over_both(struct holding a, struct holding b);
 /* Where they write on a file or device: from the first byte to the end of the last. */
 struct holding stretch_written_by(const struct setup_plan *setup);
 /* Adds a line for what is to be made, and for each thing that is to be overwritten. */
