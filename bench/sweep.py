@@ -90,7 +90,7 @@ def as_fio(path: pathlib.Path, job: str, *command: object) -> Timed:
     def run(milliseconds: int) -> float:
         text = output_of(*command, job_file(path, job, milliseconds), "--output-format=json")
         figures = json.loads(text[text.index("{") :])["jobs"][0]
-        return float(sum(figures[kind]["iops"] for kind in ("read", "write", "trim")))
+        return float(figures["read"]["iops"] + figures["write"]["iops"])
 
     return run
 
