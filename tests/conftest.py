@@ -3,6 +3,7 @@ import collections
 import contextlib
 import os
 import pathlib
+import re
 import subprocess
 import tempfile
 import time
@@ -88,6 +89,16 @@ def comparison_of(result, metric, phase=None):
         entry
         for entry in result["comparisons"]
         if entry["metric"] == metric and phase in (None, entry["phase"])
+    )
+
+
+def is_fit_for_a_terminal(text):
+    """No control characters, and nothing past 80 columns but a lone word of a suggested command."""
+    lone_word = r"    ('[^']*'|\S+)( \\)?"
+    too_wide = [line for line in text.splitlines() if len(line) > 80]
+    in_commands = "".join(re.findall(r"(?m)^  [A-Z][\w ]+: (?:.*\\\n)*.*", text))
+    return not re.search("[\0-\t\v-\x1f]", text) and all(
+        line in in_commands and re.fullmatch(lone_word, line) for line in too_wide
     )
 
 

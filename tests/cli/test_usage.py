@@ -4,6 +4,7 @@ import pty
 import re
 
 import pytest
+from conftest import is_fit_for_a_terminal
 
 NULL = ["--engine", "null", "--time", "10ms"]
 
@@ -90,8 +91,8 @@ def test_hostile_names_stay_text(tool, tmp_path):
     for name in names:
         (tmp_path / name).mkdir()
     done = tool("run", *names, "-w", "read", "--size", "1m", "--time", "10ms", "-v", "-o", "r.json")
-    assert not re.search("[\0-\t\v-\x1f]", done.stdout + done.stderr)
-    assert max(map(len, done.stdout.splitlines())) <= 80
+    assert is_fit_for_a_terminal(done.stdout)
+    assert not re.search("[\0-\t\v-\x1f]", done.stderr)
     assert tool.json("show", "r.json")["setups"][0]["name"] == names[0]
 
 

@@ -3,7 +3,14 @@ import json
 import os
 
 import pytest
-from conftest import MIB, finding_ids, needs_kernel_threads, phase_of, reading
+from conftest import (
+    MIB,
+    finding_ids,
+    is_fit_for_a_terminal,
+    needs_kernel_threads,
+    phase_of,
+    reading,
+)
 
 KIB = 1024
 SECONDS = 2
@@ -225,6 +232,15 @@ def test_the_planted_cause_comes_first_and_alone(tool, tmp_path, cause):
     assert one_a_side["text"].startswith("If ") == (cause != "unexplained")
     text = tool("compare", "fast/0.json", "slow/0.json").stdout
     assert text.startswith("One run a side proves nothing") and "stddev" not in text
+
+
+@pytest.mark.parametrize("cause", [*PLANTINGS, "no gap"])
+def test_only_a_word_of_a_command_runs_over_the_terminal(tool, tmp_path, cause):
+    fast, slow, facts = PLANTINGS.get(cause, ([phase()], [phase()], {}))
+    names = ["\033[2Jclear\nline " + "long" * 40, "bad%s%n"]
+    save_runs(tmp_path / names[0], fast, {})
+    save_runs(tmp_path / names[1], slow, facts)
+    assert is_fit_for_a_terminal(tool("compare", *names, "-v").stdout)
 
 
 def test_settings_that_differ_without_a_gap_are_not_blamed(tool, tmp_path):
