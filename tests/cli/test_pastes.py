@@ -431,6 +431,14 @@ def test_terse_says_what_json_says(read, version):
     assert "cpu_ns_per_op" not in phase_of(result, "mix")["metrics"]
 
 
+@pytest.mark.parametrize("separator, quote", [(",", ""), ("\t", ""), ("; ", ""), (",", '"')])
+def test_terse_as_a_spreadsheet_saves_it(read, tool, separator, quote):
+    clean = fixture("fio-terse.txt").splitlines()[1]
+    row = separator.join(quote + field + quote for field in clean.split(";"))
+    assert read(row)["setups"] == read(clean)["setups"]
+    assert "told apart" in tool.refuses("show", "-", stdin=row.replace("mix", f"m{separator}x"))
+
+
 def terse(name, iops, ms=10000, share=100):
     def side(iops):
         rest = f"{'0;' * 8}{'0%=0;' * 20}{'0;' * 6}{share * bool(iops)}%;0;0;"

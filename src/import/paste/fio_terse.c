@@ -6,6 +6,9 @@
 #include <string.h>
 
 #define MOST_JOBS 1000
+/* What is read of a line lies well within this. */
+#define LONGEST_ROW 8192
+#define FEWEST_FIELDS 40
 /* Two clones cannot both have so much of their group's bandwidth. */
 #define WHOLE_SHARE_PERCENT 75
 
@@ -99,9 +102,10 @@ static void hold(struct paste *paste, const struct fio_job *job, bool is_whole)
     state->was_whole = is_whole;
 }
 
-static const char *read_line(struct paste *paste, const char *at)
+/* Reads the fields from `at` on, and returns their end. `where` may leave its end open. */
+static const char *read_fields(struct paste *paste, const char *at, struct span where)
 {
-    struct fio_job job = fio_job_new(at = back_over(at, G_CSET_DIGITS));
+    struct fio_job job = fio_job_new(where.start);
     struct span name;
     double version;
     double share_percent = 0;
@@ -114,13 +118,47 @@ static const char *read_line(struct paste *paste, const char *at)
     while (count < (version == 3 ? FIO_TRIM : FIO_DIRECTIONS) &&
            scan_flow(&at, version, &job.flows[count], &share_percent))
         count++;
-    job.where.end = at;
+    job.where.end = where.end ? where.end : at;
     if (count > FIO_WRITE && scan_find(&at, rest_of_line(at).end, "%%;%N%%;%u;", &job.switches))
         hold(paste, &job, share_percent >= WHOLE_SHARE_PERCENT);
     else
-        paste_problem(paste, job.where.start,
-                      "this terse line of fio's is cut off, or has reads and writes as one");
+        paste_problem(paste, where.start,
+                      "this terse line of fio's is cut off or changed, or has reads and writes as "
+                      "one");
     return at;
+}
+
+static const char *read_line(struct paste *paste, const char *at)
+{
+    at = back_over(at, G_CSET_DIGITS);
+    return read_fields(paste, at, (struct span){at, NULL});
+}
+
+/* As a spreadsheet saves it: with quotes, or with whatever follows the version for a separator. */
+static const char *read_row(struct paste *paste, const char *at)
+{
+    const char *version = back_over(at, "\" ,;.0") - 1;
+
+    if (version + 1 == at || !g_ascii_isdigit(*version) ||
+        !strchr("\n", back_over(version, "\" ")[-1]))
+        return NULL;
+
+    struct span row = {version, version + strcspn(version, "\n")};
+    g_autofree char *line = g_strndup(row.start, (size_t)MIN(span_length(row), LONGEST_ROW));
+    g_auto(GStrv) unquoted = g_strsplit(line, "\"", -1);
+    g_autofree char *plain = g_strjoinv("", unquoted);
+    g_autofree char *separator = g_strndup(plain + 1, strcspn(plain + 1, "f"));
+    g_auto(GStrv) fields = *separator ? g_strsplit(plain, separator, -1) : NULL;
+
+    if (!fields || g_strv_length(fields) < FEWEST_FIELDS)
+        return NULL;
+
+    g_autofree char *clean = g_strjoinv(";", fields);
+
+    if (!read_fields(paste, clean, row))
+        paste_problem(paste, row.start,
+                      "the fields of this terse line of fio's cannot be told apart");
+    return row.end;
 }
 
 /* Its fields would pass for columns of numbers. */
@@ -132,6 +170,7 @@ static const char *read_version_2(struct paste *paste, const char *at)
     return rest_of_line(at).end;
 }
 
-static const struct cue cues[] = {{";fio-", read_line}, {";1.000000%=", read_version_2}, {NULL}};
+static const struct cue cues[] = {
+    {";fio-", read_line}, {"fio-#", read_row}, {";1.000000%=", read_version_2}, {NULL}};
 
 const struct format format_fio_terse = {"fio terse", cues, fio_finish};
