@@ -133,6 +133,18 @@ def test_a_partition_of_an_idle_raid_member_is_refused(tool, disks):
     assert "raid_member signature on its disk" in refuses_to_destroy(tool, partition, image)
 
 
+def test_a_partition_is_refused_where_its_disk_cannot_be_examined(tool, disks):
+    """As in a container that was given the partition alone."""
+    disk = disks.loop(32, "--partscan")
+    partition = disks.partition(disk, 8, 16)
+    hide = f'mount --bind /dev/null {disk} && exec "$@"'
+    tool.prefix = ["unshare", "--mount", "sh", "-c", hide, "sh"]
+    assert f"cannot open its disk, {disk.sys.name}" in refuses_to_destroy(
+        tool, partition, disk.image
+    )
+    tool("run", partition, "-w", "read", *BRIEFLY)
+
+
 def test_a_virtual_disk_is_refused(tool, data):
     data.write_bytes(b"QFI\xfb\0\0\0\3".ljust(4 * MIB, b"\0"))
     assert "qcow" in refuses_to_destroy(tool, data, data)

@@ -5,6 +5,7 @@
 #include "os/sysfs.h"
 
 #include <blkid.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -61,12 +62,18 @@ static bool check_whole_disk(const char *device, GError **error)
     g_autoptr(GPtrArray) found = LIST_OF(g_free);
     int disk_fd = block_open(disk, O_RDONLY);
 
-    if (disk_fd >= 0) {
-        find_signatures(disk_fd, true, found);
-        close(disk_fd);
-    }
-    return found->len == 0 || refuse(error, "found %s on its disk, %s; wipefs lists it",
-                                     (char *)found->pdata[0], block_name(disk));
+    if (disk_fd < 0)
+        return refuse(error, "cannot open its disk, %s, to look for a RAID signature: %s",
+                      block_name(disk), g_strerror(errno));
+
+    bool searched_all = find_signatures(disk_fd, true, found);
+
+    close(disk_fd);
+    if (found->len)
+        return refuse(error, "found %s on its disk, %s; wipefs lists it", (char *)found->pdata[0],
+                      block_name(disk));
+    return searched_all || refuse(error, "cannot read its disk, %s, to look for a RAID signature",
+                                  block_name(disk));
 }
 
 bool claim_check_contents(int fd, const char *name, GError **error)
