@@ -19,14 +19,35 @@ static void merge_facts(json_t *into, json_t *from)
         facts_set_text(into, key, VARIOUS);
 }
 
-static void note_copy(struct result *result, const struct setup *side, const char *text)
+static void note_once(struct result *result, const struct setup *side, const char *id,
+                      const char *text)
 {
-    static const char id[] = "duplicate-sample";
-
     FOR_EACH (const struct finding, finding, result->findings)
         if (text_equal(finding->id, id) && text_equal(finding->setup, side->name))
             return;
     result_add_finding(result, id, FINDING_NOTE, side->name, NULL)->text = g_strdup(text);
+}
+
+/* As when a run was saved in the wrong directory. A device's name may change with each boot. */
+static void note_stranger(struct result *result, const struct setup *side, const json_t *facts,
+                          const char *file_name)
+{
+    static const char *const keys[] = {"target.kind", "fs.type", "device.model", "ata.model",
+                                       "kernel.release"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const char *own = facts_text(facts, keys[i]);
+        const char *usual = facts_text(side->facts, keys[i]);
+
+        if (!own || !usual || text_equal(own, usual))
+            continue;
+
+        g_autofree char *text = g_strdup_printf(
+            "%s has %s %s and the runs before it have %s, but all count as repeats.", file_name,
+            keys[i], own, usual);
+
+        note_once(result, side, "not-like-for-like", text);
+    }
 }
 
 /* Slices of one run say little about the next run, so a run gives one sample. */
@@ -124,7 +145,7 @@ static void carry_what_was_read(struct result *result, const struct setup *side,
         g_ptr_array_add(result->remarks, g_strdup(remark));
     FOR_EACH (const struct finding, finding, run->findings)
         if (text_equal(finding->id, "duplicate-sample") && !finding->phase)
-            note_copy(result, side, finding->text);
+            note_once(result, side, finding->id, finding->text);
 }
 
 /* The only one of `setup` that has the load of `phase`, or NULL. */
@@ -168,7 +189,7 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
         g_autofree char *text = g_strdup_printf(
             "%s is a copy of another of its runs, and was counted once.", file_name);
 
-        note_copy(result, side, text);
+        note_once(result, side, "duplicate-sample", text);
         return;
     }
     if (run->partial)
@@ -180,6 +201,8 @@ void combine_add_run(struct result *result, struct setup *side, const struct res
     if (result_has_pastes(run))
         carry_what_was_read(result, side, run);
     FOR_EACH (const struct setup, setup, run->setups) {
+        if (run->setups->len == 1)
+            note_stranger(result, side, setup->facts, file_name);
         merge_facts(side->facts, setup->facts);
         if (!side->target)
             side->target = g_strdup(setup->target);

@@ -234,6 +234,14 @@ def test_the_unit_is_the_run(tool, runs):
     assert entry["ratio"] == pytest.approx(1150 / 900)
 
 
+def test_a_run_saved_in_the_wrong_directory_is_named(tool, runs):
+    runs("old", [1000, 1001, 1002])
+    runs("old", [1500, 1501], kernel="6.12")
+    findings = tool.json("compare", "old", runs("new", [1502, 1503], kernel="6.12"))["findings"]
+    (text,) = [finding["text"] for finding in findings if finding["id"] == "not-like-for-like"]
+    assert "old/1500.json has kernel.release 6.12 and the runs before it have 6.1," in text
+
+
 def test_different_loads_and_copied_runs_get_notes(tool, runs, tmp_path):
     old, new = runs("old", [1000, 1001]), runs("new", [500, 501], size=8192)
     (tmp_path / "old" / "copy.json").write_text((tmp_path / "old" / "1000.json").read_text())
