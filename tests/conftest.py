@@ -4,6 +4,7 @@ import contextlib
 import os
 import pathlib
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -21,6 +22,11 @@ SANITIZER_STATUS = 99
 MIB = 1 << 20
 
 os.environ["PATH"] += ":/usr/sbin:/sbin"
+
+# In the background or under nohup these are ignored. Children would inherit that, but no handler.
+for number in signal.SIGINT, signal.SIGHUP:
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, lambda *_: None)
 
 
 # In a container, or any other PID namespace, process 2 is not the parent of the kernel's threads.

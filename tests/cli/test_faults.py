@@ -301,12 +301,6 @@ def test_an_output_file_on_a_full_disk(tool, disks, ending):
     assert "No space left" in done.stderr and "read" in done.stdout and leftovers(small) == []
 
 
-def heed_signals():
-    """A job in the background, or under nohup, is born ignoring these."""
-    for number in signal.SIGINT, signal.SIGHUP:
-        signal.signal(number, signal.SIG_DFL)
-
-
 @each_load("direct", "bonnie", "postmark", "fio")
 def test_signals_at_random_moments(tool, disks, load):
     point, loop = disks.filesystem("ext4", mib=128)
@@ -315,7 +309,7 @@ def test_signals_at_random_moments(tool, disks, load):
     options = [*load, *ENDLESSLY, "--vary", "read-ahead-kb=8,16", "-o", "result.json"]
     for number in [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL] * 2:
         written = loop.counters()["bytes_written"]
-        with tool.start("run", point, *options, preexec_fn=heed_signals) as process:
+        with tool.start("run", point, *options) as process:
             time.sleep(moments.random() ** 3 * 0.6)
             process.send_signal(number)
             _, err = process.communicate(timeout=60)

@@ -173,6 +173,8 @@ def test_a_far_end_that_talks_nonsense_is_dropped(tool, far):
     for reply, problem in ("echo '{\"status\":[]}'", "no sense"), ("cat /dev/zero", "the limit"):
         far.install(f"{greet}; {reply}")
         assert problem in tool("run", "host:", *far.ssh, status=3).stderr
+    tool.unsanitized("prlimit", f"--as={256 * MIB}", "--cpu=20", "--core=0")
+    assert "the limit" in tool("run", "host:", *far.ssh, status=3).stderr
     assert "cannot reach host" in tool.refuses("run", "host:", "--ssh", "sh -c 'exit 255'")
 
 
