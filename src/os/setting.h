@@ -24,6 +24,8 @@ char *setting_read(const char *disk, enum setting setting, GError **error);
 void setting_read_all(const char *disk, json_t *values);
 /* Sends the drive no command. NULL if the kernel does not know. */
 char *setting_read_from_kernel(const char *disk, enum setting setting);
+/* Refuses what a write is all but sure to fail on, without trying. */
+bool setting_foresee(const char *disk, enum setting setting, const char *value, GError **error);
 /* Writes it unless it is in force already, and refuses unless it then reads back the same. */
 bool setting_write(const char *disk, enum setting setting, const char *value, GError **error);
 /* The same, but a disk that can save it across a power cut does. */

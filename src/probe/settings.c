@@ -65,6 +65,12 @@ bool settings_check(const struct target *target, json_t *settings, GError **erro
     return for_each_disk(target, settings, has_setting, error);
 }
 
+bool settings_rehearse(const struct target *target, json_t *settings, GError **error)
+{
+    return settings_check(target, settings, error) &&
+           for_each_disk(target, settings, setting_foresee, error);
+}
+
 bool settings_apply(const struct target *target, json_t *settings, GError **error)
 {
     /* Restoring first gives every set-up the same start, whichever ran before it. */

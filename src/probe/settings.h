@@ -9,5 +9,7 @@ GPtrArray *settings_disks(const struct target *target, const char *name);
 
 /* Refuses a setting that these disks do not have. Changes nothing. */
 bool settings_check(const struct target *target, json_t *settings, GError **error);
+/* The same, and a value that they are all but sure to refuse. */
+bool settings_rehearse(const struct target *target, json_t *settings, GError **error);
 /* Puts `settings` (name to value) in force, on top of the original values of all others. */
 bool settings_apply(const struct target *target, json_t *settings, GError **error);

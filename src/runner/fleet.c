@@ -74,19 +74,21 @@ struct executor *const *fleet_executors(const struct fleet *fleet)
     return fleet->executors;
 }
 
-static void remark_on(GError **refusal, GPtrArray *remarks)
+static void add_reason(GError **refusal, GPtrArray *reasons)
 {
-    g_ptr_array_add(remarks, g_strdup_printf("There is no profile: %s.", (*refusal)->message));
+    g_ptr_array_add(reasons, g_strdup((*refusal)->message));
     g_clear_error(refusal);
 }
 
-void fleet_profile(struct fleet *fleet, GPtrArray *remarks)
+GPtrArray *fleet_profile(struct fleet *fleet)
 {
+    GPtrArray *reasons = LIST_OF(g_free);
     GError *refusal = NULL;
 
     if (fleet->host && !host_profile(fleet->host, &refusal))
-        remark_on(&refusal, remarks);
+        add_reason(&refusal, reasons);
     FOR_EACH (struct proxy, proxy, fleet->proxies)
         if (!proxy_profile(proxy, &refusal))
-            remark_on(&refusal, remarks);
+            add_reason(&refusal, reasons);
+    return reasons;
 }

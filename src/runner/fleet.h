@@ -12,5 +12,5 @@ bool fleet_close(struct fleet *fleet, GPtrArray *remarks, GError **error);
 
 /* One for each set-up. They belong to the fleet. */
 struct executor *const *fleet_executors(const struct fleet *fleet);
-/* Adds a remark for each machine that gives no profile. */
-void fleet_profile(struct fleet *fleet, GPtrArray *remarks);
+/* Returns the reason of each machine that gives no profile. */
+GPtrArray *fleet_profile(struct fleet *fleet);

@@ -172,7 +172,7 @@ static bool put_settings_in_force(struct local *local, GError **error)
     if (!peers_leads_node())
         return true;
     if (host->dry_run)
-        return settings_check(local->place->target, settings, error);
+        return settings_rehearse(local->place->target, settings, error);
     if (host->in_force != local &&
         !(takeover ? takeover_apply(takeover, settings, error)
                    : settings_apply(local->place->target, settings, error)))

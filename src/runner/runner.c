@@ -260,6 +260,20 @@ static bool prepare(struct run *run, const struct run_listener *listener, GError
     return lay_out_data(run, listener, error);
 }
 
+/* A refusal is told at once, so that no one waits out a long run for nothing. */
+static void start_profile(struct run *run, const struct run_listener *listener)
+{
+    g_autoptr(GPtrArray) reasons = fleet_profile(run->fleet);
+
+    FOR_EACH (const char, reason, reasons) {
+        g_autofree char *deed = g_strconcat("go on without a profile: ", reason, NULL);
+
+        if (listener)
+            listener->announce(&(struct intent){.deed = deed});
+        g_ptr_array_add(run->result->remarks, g_strdup_printf("There is no profile: %s.", reason));
+    }
+}
+
 static void identify_run(json_t *run)
 {
     g_autofree char *id = g_uuid_string_random();
@@ -284,7 +298,7 @@ bool run_plan(struct plan *plan, const struct run_listener *listener, struct res
         return false;
     identify_run(result->run);
     if (plan->profile)
-        fleet_profile(run.fleet, result->remarks);
+        start_profile(&run, listener);
 
     bool fine = prepare(&run, listener, error) && schedule_run(&schedule, error);
 
@@ -299,6 +313,8 @@ bool rehearse_plan(struct plan *plan, struct result *result, GArray *intents, GE
 
     if (!run.fleet)
         return false;
+    if (plan->profile)
+        start_profile(&run, NULL);
 
     g_autoptr(GPtrArray) deeds = LIST_OF(g_free);
     bool surveys =

@@ -88,6 +88,12 @@ def test_settings_take_effect_and_are_restored(tool, disks):
     assert loop.settings() == before and os.listdir(tool.state) == []
 
 
+def test_a_dry_run_knows_the_schedulers(tool, disks):
+    command = "run", disks.loop(16), "-w", "read", "--dry-run", "--vary"
+    assert "it offers" in tool.refuses(*command, "scheduler=none,mq")
+    assert "would set scheduler=bfq" in tool(*command, "scheduler=none,bfq").stdout
+
+
 @pytest.mark.parametrize(
     "setting, wanted",
     [

@@ -460,8 +460,9 @@ def test_without_permission_there_is_no_profile_but_a_result(tool):
         "-e",
         "inject=perf_event_open:error=EACCES",
     )
-    result = tool.json("run", "-w", "read", "--engine", "null", "--time", "10ms", "--profile")
-    assert (
-        "perf_event_paranoid" in result["remarks"][0]
-        and phase_of(result, "read")["totals"]["ops"] > 0
-    )
+    command = "run", "-w", "read", "--engine", "null", "--time", "10ms", "--profile"
+    assert "perf_event_paranoid" in tool(*command, "-o", "r.json").stderr
+    result = json.loads((tool.directory / "r.json").read_text())
+    assert "perf_event_paranoid" in result["remarks"][0]
+    assert phase_of(result, "read")["totals"]["ops"] > 0
+    assert "perf_event_paranoid" in tool(*command, "--dry-run").stdout

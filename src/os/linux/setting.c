@@ -123,6 +123,21 @@ static bool refuse_value(const char *disk, enum setting setting, const char *val
                   choices ? choices : "");
 }
 
+bool setting_foresee(const char *disk, enum setting setting, const char *value, GError **error)
+{
+    /* The kernel lists these only once a write has loaded their modules. */
+    static const char *const loadable[] = {"mq-deadline", "kyber", "bfq", NULL};
+
+    if (setting != SETTING_SCHEDULER || g_strv_contains(loadable, value))
+        return true;
+
+    g_autofree char *choices = sysfs_text(disk, setting_files[setting]);
+    g_auto(GStrv) offered = g_strsplit_set(choices ? choices : "", " []", -1);
+
+    return g_strv_contains((const char *const *)offered, value) ||
+           refuse_value(disk, setting, value, EINVAL, error);
+}
+
 /* The kernel flushes only a cache that it knows of. A killed run may not have told it yet. */
 static int tell_kernel(const char *disk, enum setting setting, const char *value)
 {

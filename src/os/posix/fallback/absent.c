@@ -146,6 +146,11 @@ bool setting_write(const char *disk, enum setting setting, const char *value, GE
     return platform_require_linux(setting_names[setting], error);
 }
 
+bool setting_foresee(const char *disk, enum setting setting, const char *value, GError **error)
+{
+    return setting_write(disk, setting, value, error);
+}
+
 bool setting_keep(const char *disk, enum setting setting, const char *value, GError **error)
 {
     return setting_write(disk, setting, value, error);
