@@ -40,6 +40,7 @@ struct engine_config {
     void *buffers; /* every request's buffer lies within these */
     size_t buffer_bytes;
     const struct engine_extras *extras; /* may be NULL */
+    size_t pinned_bytes;                /* what pinning the buffers would count as */
 };
 
 /* The requests going in, and room for `depth` coming out. */

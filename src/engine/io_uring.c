@@ -61,7 +61,7 @@ static void *open_engine(const struct engine_config *config, GError **error)
         error_set(error, STATUS_REFUSED, "io_uring is not available here: %s", g_strerror(-result));
         return NULL;
     }
-    if (buffers.iov_len && (geteuid() == 0 || buffers.iov_len <= MOST_PINNED_BYTES))
+    if (buffers.iov_len && (geteuid() == 0 || config->pinned_bytes <= MOST_PINNED_BYTES))
         uring->fixed_buffers = io_uring_register_buffers(&uring->ring, &buffers, 1) == 0;
     io_uring_register_ring_fd(&uring->ring);
     return g_steal_pointer(&uring);

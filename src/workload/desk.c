@@ -1,10 +1,11 @@
 #include "workload/desk.h"
 
 #include "base/units.h"
-#include "os/machine.h"
 #include "workload/data.h"
 
 #define BUFFER_ALIGNMENT (4 * KIB)
+/* Smaller requests gain next to nothing from a huge page, and many jobs would contend for one. */
+#define SCATTERED_BYTES (32 * KIB)
 
 static size_t stride_of(size_t block_bytes)
 {
@@ -26,7 +27,7 @@ void desk_clear(struct desk *desk)
 {
     if (desk->engine)
         desk->shape.type->close(desk->engine);
-    memory_unmap(desk->buffers, desk_bytes(desk->shape.depth, desk->shape.block_bytes));
+    buffers_give_back(desk->buffers);
     g_free(desk->slots);
     g_free(desk->idle);
     g_free(desk->submit);
@@ -37,7 +38,8 @@ void desk_clear(struct desk *desk)
 static bool has_shape(const struct desk *desk, struct desk_shape shape)
 {
     return desk->slots && desk->shape.type == shape.type && desk->shape.depth == shape.depth &&
-           desk->shape.block_bytes == shape.block_bytes && desk->shape.extras == shape.extras;
+           desk->shape.block_bytes == shape.block_bytes && desk->shape.direct == shape.direct &&
+           desk->shape.extras == shape.extras;
 }
 
 static bool rebuild(struct desk *desk, struct desk_shape shape, GError **error)
@@ -46,11 +48,12 @@ static bool rebuild(struct desk *desk, struct desk_shape shape, GError **error)
 
     desk_clear(desk);
     desk->shape = shape;
-    desk->buffers = memory_map(bytes);
-    if (!desk->buffers)
+    desk->buffers = buffers_take(bytes, shape.direct && shape.block_bytes >= SCATTERED_BYTES);
+    if (!desk->buffers.start)
         return refuse(error, "not enough memory for %s of buffers", format_size(bytes).text);
 
-    struct engine_config config = {shape.depth, desk->buffers, bytes, shape.extras};
+    struct engine_config config = {shape.depth, desk->buffers.start, bytes, shape.extras,
+                                   buffers_pinned_bytes(desk->buffers)};
 
     if (shape.type->open && !(desk->engine = shape.type->open(&config, error)))
         return false;
@@ -60,7 +63,7 @@ static bool rebuild(struct desk *desk, struct desk_shape shape, GError **error)
     desk->submit = g_new(struct request *, shape.depth);
     desk->done = g_new(struct request *, shape.depth);
     for (unsigned i = 0; i < desk->slot_count; i++)
-        desk->slots[i].request.buffer = (char *)desk->buffers + i * stride_of(shape.block_bytes);
+        desk->slots[i].request.buffer = desk->buffers.start + i * stride_of(shape.block_bytes);
     return true;
 }
 

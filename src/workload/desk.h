@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "workload/buffers.h"
 
 struct slot {
     struct request request; /* first, so that a finished request leads back to its slot */
@@ -17,6 +18,7 @@ struct desk_shape {
     const struct engine_type *type;
     unsigned depth;
     size_t block_bytes;
+    bool direct;
     const struct engine_extras *extras; /* may be NULL */
 };
 
@@ -24,7 +26,7 @@ struct desk {
     struct desk_shape shape;
     void *engine;
     unsigned slot_count;
-    void *buffers;
+    struct buffers buffers;
     struct slot *slots;
     struct slot **idle;
     struct request **submit;

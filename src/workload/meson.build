@@ -3,6 +3,7 @@ sources += files(
   'bonnie.c',
   'bonnie_data.c',
   'bonnie_names.c',
+  'buffers.c',
   'command.c',
   'crew.c',
   'data.c',

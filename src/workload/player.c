@@ -156,7 +156,7 @@ bool player_equip(struct player *player, struct desk *desk, GError **error)
     const struct stream_plan *plan = player->plan;
     const struct engine_type *engine = player->course.engine;
     struct desk_shape shape = {engine, engine->queues ? MAX(plan->load.depth, 1) : 1,
-                               stream_most_bytes(plan),
+                               stream_most_bytes(plan), plan->load.cache == CACHE_DIRECT,
                                has_ring_options(&plan->ring) ? &player->extras : NULL};
 
     prepare_tally(player);

@@ -18,6 +18,8 @@ struct stream {
     struct job **jobs;
     struct window window;
     atomic_bool over;
+    atomic_uint writers; /* that have yet to begin their flush */
+    uint64_t written_ns; /* when the last one did */
     double flush_ops;
     bool unsettled;
 };
@@ -142,33 +144,24 @@ const struct course *stream_course(const struct stream *stream)
     return &stream->course;
 }
 
+/*
+ * Jobs end together, but buffered writers each do their share and flush it, as separate programs
+ * would. Cut short by the quickest, they would have far less in the cache for each flush.
+ */
 static bool run_job(void *context, unsigned worker, GError **error)
 {
     struct stream *stream = context;
+    const struct course *course = &stream->course;
+    bool fine = loop_run(course, stream->jobs[worker], stream->site->workshop->desks->pdata[worker],
+                         &stream->window, error);
 
-    bool fine = loop_run(&stream->course, stream->jobs[worker],
-                         stream->site->workshop->desks->pdata[worker], &stream->window, error);
-
-    /* All jobs end together. */
-    atomic_store(&stream->over, true);
-    return fine;
-}
-
-static bool flush_job(void *context, unsigned worker, GError **error)
-{
-    (void)worker;
-    return dataset_flush(((struct stream *)context)->course.dataset, error);
-}
-
-/* Each job flushes, as separate programs would: one thread alone can starve the device. */
-static bool timed_flush(struct stream *stream, struct counters *counters, GError **error)
-{
-    uint64_t start_ns = clock_now_ns();
-    bool flushed =
-        crew_run(stream->site->workshop->crew, stream->course.load.jobs, flush_job, stream, error);
-
-    counters_add(counters, COUNTER_FLUSH_NS, (double)(clock_now_ns() - start_ns));
-    return flushed;
+    if (!fine || !times_a_flush(course)) {
+        atomic_store(&stream->over, true);
+        return fine;
+    }
+    if (atomic_fetch_sub(&stream->writers, 1) == 1)
+        stream->written_ns = clock_now_ns();
+    return dataset_flush(course->dataset, error);
 }
 
 static bool equip(void *context, unsigned worker, struct desk *desk, GError **error)
@@ -177,7 +170,8 @@ static bool equip(void *context, unsigned worker, struct desk *desk, GError **er
     const struct course *course = &stream->course;
     const struct engine_extras *driver = &stream->site->workshop->driver;
     struct desk_shape shape = {course->engine, course->engine->queues ? course->load.depth : 1,
-                               course->load.block_bytes, driver->own ? driver : NULL};
+                               course->load.block_bytes, course->load.cache == CACHE_DIRECT,
+                               driver->own ? driver : NULL};
 
     return desk_equip(desk, shape, stream->jobs[worker]->files, course->file_count, error);
 }
@@ -216,6 +210,7 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
                                    (dataset->ledgers[0] && writes(course)));
     window->over = &stream->over;
     stream->over = false;
+    stream->writers = jobs;
     meter_start(workshop->meter,
                 dataset ? engine_stack(course->engine, dataset->files, dataset->target->stack)
                         : NULL,
@@ -223,9 +218,11 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     window->start_ns = fast_clock_ns(&course->clock);
     window->deadline_ns = window->start_ns + ns;
 
-    bool fine = crew_run(workshop->crew, jobs, run_job, stream, error) &&
-                (!times_a_flush(course) || timed_flush(stream, &reading->counters, error));
+    bool fine = crew_run(workshop->crew, jobs, run_job, stream, error);
 
+    if (fine && times_a_flush(course))
+        counters_add(&reading->counters, COUNTER_FLUSH_NS,
+                     (double)(clock_now_ns() - stream->written_ns));
     meter_stop(workshop->meter, &reading->counters);
     for (unsigned i = 0; fine && i < jobs; i++) {
         tally_collect(&stream->jobs[i]->tally, reading);

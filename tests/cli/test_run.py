@@ -93,6 +93,14 @@ def test_counts_are_the_devices(tool, disks, engine, workload):
     assert not finding_ids(result) & {"cached", "unflushed", "unwritten"}
 
 
+def test_all_that_buffered_jobs_write_reaches_the_device_on_the_clock(tool, disks):
+    loop = disks.loop(16, filled=True)
+    load = ["-w", "randwrite", "--cache", "buffered", "--jobs", 16, "--time", "200ms"]
+    totals = phase_of(tool.json("run", loop, *load, "--destroy-data", loop), "randwrite")["totals"]
+    assert totals["device_bytes_written"] >= totals["bytes_written"] > 0
+    assert 0 < totals["flush_ns"] < 1e9 * totals["seconds"]
+
+
 def test_counts_are_the_devices_as_seen_from_outside(tool, disks):
     loop = disks.loop(16, filled=True)
     before = loop.counters()

@@ -13,6 +13,7 @@ endif
 foreach name, extra : {
   'ahci': files('scripted.c'),
   'ata': [],
+  'buffers': [],
   'calibration': modelled,
   'data': [],
   'dealer': [],

@@ -11,8 +11,6 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HUGE_PAGE_BYTES (2 * MIB)
-
 /* Stops at the first CPU: the whole file is slow to make on a large machine. */
 static void add_cpu_model(json_t *facts)
 {
@@ -51,19 +49,37 @@ uint64_t memory_available_bytes(void)
     return (uint64_t)fmin(bytes, cgroup_memory_limit_bytes());
 }
 
-/* A large request in one huge page is one segment to the driver, and is split less. */
 static size_t mapped_bytes(size_t bytes)
 {
-    return bytes < HUGE_PAGE_BYTES / 2 ? bytes
+    return bytes < OWN_HUGE_PAGE_BYTES ? bytes
                                        : (bytes + HUGE_PAGE_BYTES - 1) & ~(HUGE_PAGE_BYTES - 1);
+}
+
+/* Only an aligned stretch can be a huge page, and before 6.7 Linux aligns none by itself. */
+static char *map_aligned(size_t length)
+{
+    size_t spare = length < HUGE_PAGE_BYTES ? 0 : HUGE_PAGE_BYTES;
+    char *memory =
+        mmap(NULL, length + spare, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    if (memory == MAP_FAILED)
+        return NULL;
+
+    size_t before = spare ? -(uintptr_t)memory % HUGE_PAGE_BYTES : 0;
+
+    if (before)
+        munmap(memory, before);
+    if (spare)
+        munmap(memory + before + length, spare - before);
+    return memory + before;
 }
 
 void *memory_map(size_t bytes)
 {
     size_t length = mapped_bytes(bytes);
-    void *memory = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *memory = map_aligned(length);
 
-    if (memory == MAP_FAILED)
+    if (!memory)
         return NULL;
     madvise(memory, length, MADV_HUGEPAGE);
     /* The guardian is a fork, and sharing these pages with it would put copying into a slice. */
