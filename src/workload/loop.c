@@ -58,9 +58,10 @@ static void make_data(const struct course *course, struct job *job, struct reque
     data_fill(request->buffer, request->length, stamp);
 }
 
-INLINE void place(struct loop *loop, struct request *request, bool plain)
+INLINE void place(struct loop *loop, struct slot *slot, bool plain)
 {
     const struct course *course = loop->course;
+    struct request *request = &slot->request;
     uint64_t offset;
     uint64_t file = 0;
 
@@ -69,7 +70,11 @@ INLINE void place(struct loop *loop, struct request *request, bool plain)
         file = offset / course->file_bytes;
         request->offset = offset % course->file_bytes;
     } else {
-        uint64_t block = pattern_next(&loop->job->pattern);
+        struct pattern *pattern = &loop->job->pattern;
+        uint64_t block =
+            !plain && course->lane_blocks
+                ? pattern_next_in_lane(pattern, slot->kind == OP_WRITE, course->lane_blocks)
+                : pattern_next(pattern);
 
         if (course->file_count > 1) {
             file = block / course->blocks_per_file;
@@ -86,13 +91,15 @@ INLINE struct slot *make_ready(struct loop *loop, bool plain)
     const struct course *course = loop->course;
     struct slot *slot = loop->desk->idle[--loop->idle];
 
-    place(loop, &slot->request, plain);
+    if (!plain)
+        slot->kind = course->shape.mixed &&
+                             random_below(&loop->job->random, 100) >= course->load.read_percent
+                         ? OP_WRITE
+                         : course->shape.kind;
+    place(loop, slot, plain);
     slot->request.op = OP_READ;
     if (plain)
         return slot;
-    slot->kind = course->shape.kind;
-    if (course->shape.mixed && random_below(&loop->job->random, 100) >= course->load.read_percent)
-        slot->kind = OP_WRITE;
     if (slot->kind == OP_WRITE || slot->kind == OP_SYNC)
         make_data(course, loop->job, &slot->request);
     else if (slot->kind == OP_TRIM)

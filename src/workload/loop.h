@@ -39,6 +39,7 @@ struct course {
     struct dataset *dataset; /* NULL for the null engine, and where jobs bring their own files */
     uint64_t file_bytes;
     uint64_t blocks_per_file;
+    uint64_t lane_blocks; /* in a row for one kind of a sequential mix; else 0 */
     unsigned file_count;
     struct fast_clock clock;
     uint64_t measured_ns; /* in earlier windows: the time base of a fixed rate */

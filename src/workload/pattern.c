@@ -67,9 +67,30 @@ void pattern_refill(struct pattern *pattern)
     pattern->next = 0;
 }
 
+uint64_t pattern_next_in_lane(struct pattern *pattern, bool second, uint64_t run)
+{
+    struct lane *lane = &pattern->lanes[second];
+
+    if (lane->left == 0 && pattern->unlisted == 0) {
+        if (pattern->lanes[!second].left)
+            lane = &pattern->lanes[!second];
+        else
+            start_pass(pattern);
+    }
+    if (lane->left == 0) {
+        *lane = (struct lane){pattern->first + pattern->counter,
+                              pattern->unlisted < run ? pattern->unlisted : run};
+        pattern->counter += lane->left;
+        pattern->unlisted -= lane->left;
+    }
+    lane->left--;
+    return lane->next++;
+}
+
 uint64_t pattern_left_in_pass(const struct pattern *pattern)
 {
-    uint64_t left = pattern->unlisted + pattern->listed - pattern->next;
+    uint64_t left = pattern->unlisted + pattern->listed - pattern->next + pattern->lanes[0].left +
+                    pattern->lanes[1].left;
 
     return left ? left : pattern->count;
 }

@@ -10,6 +10,8 @@
  */
 #define FIRST_FLUSH_OPS 16
 #define FLUSH_GROWTH 4
+/* Enough for requests to merge, and too little for a seek between the reads and the writes. */
+#define LANE_BYTES MIB
 #define GOLDEN_FRACTION 0.6180339887
 
 struct stream {
@@ -115,6 +117,8 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
     course->file_count = site->dataset ? site->dataset->file_count : 1;
     course->blocks_per_file = size_bytes / course->file_count / load->block_bytes;
     course->file_bytes = course->blocks_per_file * load->block_bytes;
+    if (shape.mixed && !shape.random)
+        course->lane_blocks = MAX(LANE_BYTES / load->block_bytes, 1);
     course->clock = site->workshop->clock;
     /* Under a fixed rate ranks take turns, as jobs do: each one's time starts a little below 0. */
     if (peers && load->ops_per_s > 0)
