@@ -1,10 +1,14 @@
 /* Copies from and to a shared mapping; page faults do the I/O. */
+#include "base/units.h"
 #include "engine/engine.h"
 
 #include <errno.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <string.h>
+
+/* Within the usual read-ahead, and large enough for memcpy to be at its fastest. */
+#define PIECE_BYTES (64 * KIB)
 
 static _Thread_local sigjmp_buf *volatile escape;
 
@@ -32,6 +36,13 @@ static void close_engine(void *engine)
     (void)engine;
 }
 
+/* One large memcpy may run backwards, and would then meet the pages against the read-ahead. */
+static void copy_forwards(char *to, const char *from, size_t bytes)
+{
+    for (size_t at = 0; at < bytes; at += PIECE_BYTES)
+        memcpy(to + at, from + at, MIN(bytes - at, PIECE_BYTES));
+}
+
 static int64_t perform(const struct request *request)
 {
     char *place = request->file->mapping + request->offset;
@@ -45,9 +56,9 @@ static int64_t perform(const struct request *request)
     }
     escape = &here;
     if (request->op == OP_READ)
-        memcpy(request->buffer, place, request->length);
+        copy_forwards(request->buffer, place, request->length);
     else
-        memcpy(place, request->buffer, request->length);
+        copy_forwards(place, request->buffer, request->length);
     escape = NULL;
     return request->length;
 }

@@ -221,6 +221,27 @@ def test_mmap_reads_are_cold(tool, disks):
     assert phase_of(result, "randread")["params"]["cache"] == "buffered"
 
 
+def test_a_large_mmap_request_goes_with_the_read_ahead(tool, disks):
+    loop = disks.loop(16, filled=True)
+    loop.set("read_ahead_kb", 128)
+    before = loop.counters()
+    tool.unsanitized()("fio", f"--name={loop}", "--ioengine=mmap", "--bs=2m")
+    moved = loop.since(before)
+    assert moved["bytes_read"] >= 16 * MIB and moved["bytes_read"] / moved["reads"] > 32768
+
+
+def test_the_reads_of_rw_are_in_sequence_and_so_are_its_writes(tool, tmp_path):
+    data = tmp_path / "data"
+    data.write_bytes(os.urandom(8 * MIB))
+    tool.unsanitized("strace", "-o", "trace", "-e", "trace=pread64,pwrite64", "-s", 0, "-P", data)
+    load = ["-w", "rw", "--bs", "8k", "--engine", "psync", "--time", "300ms", "--full-time"]
+    tool("run", data, *load, "--destroy-data", data)
+    for call in "pread64", "pwrite64":
+        trace = re.findall(rf"{call}.* 8192, (\d+)\)", (tmp_path / "trace").read_text())
+        steps = [int(later) - int(earlier) for earlier, later in zip(trace, trace[1:])]
+        assert steps.count(8192) > 0.8 * len(steps)
+
+
 def test_a_partition_is_counted_on_its_own(tool, disks):
     loop = disks.loop(32, "--partscan", filled=True)
     partition = disks.partition(loop, 8, 16)
