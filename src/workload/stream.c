@@ -42,6 +42,17 @@ static bool times_a_flush(const struct course *course)
            course->shape.kind != OP_SYNC;
 }
 
+/* A cached write of part of a page must read it first, so it does best to stay among the reads. */
+static uint64_t lane_blocks_of(const struct course *course)
+{
+    const struct load *load = &course->load;
+    bool whole_pages = load->cache == CACHE_DIRECT || load->block_bytes % (4 * KIB) == 0;
+
+    return course->shape.mixed && !course->shape.random && whole_pages
+               ? MAX(LANE_BYTES / load->block_bytes, 1)
+               : 0;
+}
+
 /*
  * Jobs that shared an open file would upset each other's read-ahead and contend for its counter.
  * Where descriptors run short, later jobs do share.
@@ -117,8 +128,7 @@ struct stream *stream_new(const struct site *site, const struct load *load, stru
     course->file_count = site->dataset ? site->dataset->file_count : 1;
     course->blocks_per_file = size_bytes / course->file_count / load->block_bytes;
     course->file_bytes = course->blocks_per_file * load->block_bytes;
-    if (shape.mixed && !shape.random)
-        course->lane_blocks = MAX(LANE_BYTES / load->block_bytes, 1);
+    course->lane_blocks = lane_blocks_of(course);
     course->clock = site->workshop->clock;
     /* Under a fixed rate ranks take turns, as jobs do: each one's time starts a little below 0. */
     if (peers && load->ops_per_s > 0)
