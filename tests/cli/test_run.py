@@ -232,10 +232,10 @@ def test_a_large_mmap_request_goes_with_the_read_ahead(tool, disks):
 
 def test_the_reads_of_rw_are_in_sequence_and_so_are_its_writes(tool, tmp_path):
     data = tmp_path / "data"
-    data.write_bytes(os.urandom(8 * MIB))
+    data.write_bytes(bytes(8 * MIB))
     tool.unsanitized("strace", "-o", "trace", "-e", "trace=pread64,pwrite64", "-s", 0, "-P", data)
     load = ["-w", "rw", "--bs", "8k", "--engine", "psync", "--time", "300ms", "--full-time"]
-    tool("run", data, *load, "--destroy-data", data)
+    tool("run", data, *load, "--cache", "warm", "--destroy-data", data)
     for call in "pread64", "pwrite64":
         trace = re.findall(rf"{call}.* 8192, (\d+)\)", (tmp_path / "trace").read_text())
         steps = [int(later) - int(earlier) for earlier, later in zip(trace, trace[1:])]
