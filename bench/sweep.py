@@ -62,6 +62,9 @@ def cases(engines: list[str]) -> Iterator[Case]:
             # fio maps each job's part from the file's start, so its jobs would share their pages.
             jobs = 1 if engine == "mmap" else dice.choice(JOBS)
             case = Case(pattern, engine, dice.choice(BLOCKS), depth, jobs)
+            # fio refuses to sync less than a page of a mapping.
+            if (pattern, engine) == ("fsync", "mmap") and case.block < 4096:
+                continue
             if case.block * case.depth * case.jobs <= MOST_BUFFER_BYTES and (
                 case.depth * case.jobs <= 8192
             ):
