@@ -12,6 +12,7 @@
 #define FLUSH_GROWTH 4
 /* Enough for requests to merge, and too little for a seek between the reads and the writes. */
 #define LANE_BYTES MIB
+#define CACHED_LANES 4
 #define GOLDEN_FRACTION 0.6180339887
 
 struct stream {
@@ -42,15 +43,20 @@ static bool times_a_flush(const struct course *course)
            course->shape.kind != OP_SYNC;
 }
 
-/* A cached write of part of a page must read it first, so it does best to stay among the reads. */
 static uint64_t lane_blocks_of(const struct course *course)
 {
     const struct load *load = &course->load;
-    bool whole_pages = load->cache == CACHE_DIRECT || load->block_bytes % (4 * KIB) == 0;
+    uint64_t blocks = MAX(LANE_BYTES / load->block_bytes, 1);
 
-    return course->shape.mixed && !course->shape.random && whole_pages
-               ? MAX(LANE_BYTES / load->block_bytes, 1)
-               : 0;
+    if (!course->shape.mixed || course->shape.random)
+        return 0;
+    if (load->cache == CACHE_DIRECT)
+        return blocks;
+    /* A cached write of part of a page must read it first, so it does best among the reads. */
+    if (load->block_bytes % (4 * KIB))
+        return 0;
+    /* Read-ahead runs on into the blocks that are to be written, so lanes had better be few. */
+    return MAX(blocks, course->blocks_per_file * course->file_count / load->jobs / CACHED_LANES);
 }
 
 /*
