@@ -91,7 +91,12 @@ def job_file(path: pathlib.Path, job: str, milliseconds: int) -> pathlib.Path:
 
 def as_fio(path: pathlib.Path, job: str, *command: object) -> Timed:
     def run(milliseconds: int) -> float:
-        text = output_of(*command, job_file(path, job, milliseconds), "--output-format=json")
+        words = [*command, job_file(path, job, milliseconds), "--output-format=json"]
+        # A single pass has no ramp, so it gets a warm-up as `run` does. In a guest that hands its
+        # free memory back, the first to fill the page cache can be six times slower.
+        if "ramp_time" not in job:
+            output_of(*words)
+        text = output_of(*words)
         figures = json.loads(text[text.index("{") :])["jobs"][0]
         return float(figures["read"]["iops"] + figures["write"]["iops"])
 
