@@ -93,7 +93,7 @@ def trim(directory: pathlib.Path) -> None:
 
 def throttled(directory: pathlib.Path) -> None:
     if os.geteuid() != 0 or not BLKIO.is_dir():
-        print("zones and --sustained on a throttled disk: skipped; needs root and cgroup v1")
+        print("reads of a throttled disk: skipped; needs root and cgroup v1")
         return
     with throttled_disk(directory) as (point, start):
         path = filled_file(point, "32m")
@@ -114,19 +114,13 @@ def throttled(directory: pathlib.Path) -> None:
                 )
             }
 
-        def steady_fio() -> Figures:
-            report = output_of(
-                *start,
-                FIO,
-                "--name=peer",
-                f"--filename={path}",
-                "--rw=read",
-                "--bs=1m",
-                "--direct=1",
-                "--time_based",
-                "--runtime=4",
-                "--output-format=json",
-            )
+        def read_rate(options: str) -> Figures:
+            phase = measured("-w", "read", *options.split())
+            return {"rate": phase["metrics"]["bytes_per_s"]["value"]}
+
+        def fio_read_rate(options: str) -> Figures:
+            job = ["--name=peer", f"--filename={path}", "--runtime=4", *options.split()]
+            report = output_of(*start, FIO, *job, "--group_reporting", "--output-format=json")
             return {"rate": json.loads(report)["jobs"][0]["read"]["bw_bytes"]}
 
         medians = alternate(
@@ -137,10 +131,12 @@ def throttled(directory: pathlib.Path) -> None:
                     )
                 },
                 "zcav": zcav,
-                "sustained": lambda: {
-                    "rate": measured("-w", "read", "--sustained")["metrics"]["bytes_per_s"]["value"]
-                },
-                "fio": steady_fio,
+                "sustained": lambda: read_rate("--sustained"),
+                "fio": lambda: fio_read_rate("--bs=1m --direct=1 --time_based"),
+                "cold": lambda: read_rate("--cache buffered --bs 64k --jobs 2"),
+                "fio cold": lambda: fio_read_rate(
+                    "--bs=64k --numjobs=2 --size=16m --offset_increment=16m"
+                ),
             },
             rounds=3,
         )
@@ -154,6 +150,13 @@ def throttled(directory: pathlib.Path) -> None:
         "--sustained against fio, throttled, B/s",
         medians["sustained"]["rate"],
         medians["fio"]["rate"],
+        0.97,
+        1.03,
+    )
+    row(
+        "two cold readers against fio, throttled, B/s",
+        medians["cold"]["rate"],
+        medians["fio cold"]["rate"],
         0.97,
         1.03,
     )

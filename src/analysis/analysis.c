@@ -19,6 +19,7 @@ static const struct rule *const rules[] = {
     &rule_slow_ranks,
     &rule_rate_not_reached,
     &rule_depth_not_reached,
+    &rule_read_ahead_unused,
     &rule_cpu_bound,
     &rule_drift,
     &rule_noisy,

@@ -28,7 +28,8 @@ struct rule {
 
 /* rules_device.c: did the load reach the device as it was meant to? */
 extern const struct rule rule_cached, rule_unflushed, rule_unwritten, rule_depth_not_reached,
-    rule_cpu_bound, rule_rate_not_reached, rule_compressible, rule_timer_interrupts;
+    rule_cpu_bound, rule_rate_not_reached, rule_compressible, rule_timer_interrupts,
+    rule_read_ahead_unused;
 /* rules_ranks.c: did all clients keep up? */
 extern const struct rule rule_slow_ranks;
 /* rules_pasted.c: the same questions of other tools' output. */

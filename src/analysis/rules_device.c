@@ -6,6 +6,7 @@
 
 /* Counters lag a little, and read-ahead is cut off at a slice's end. */
 #define ARRIVED_SHARE 0.8
+#define USED_SHARE 0.85
 #define ZERO_SHARE 0.5
 /* A fast device ends requests as quickly as one CPU sends them, and holds about half. */
 #define DEPTH_SHARE 0.3
@@ -88,6 +89,25 @@ static bool cached(const struct subject *subject, struct finding *finding)
         finding_add_evidence(finding, "%s read, %s of it from the device",
                              format_value(asked, UNIT_BYTES).text,
                              format_value(fetched, UNIT_BYTES).text);
+    return true;
+}
+
+static bool read_ahead_unused(const struct subject *subject, struct finding *finding)
+{
+    const struct phase *phase = subject->phase;
+    double used = phase->totals.of[COUNTER_BYTES_READ];
+    double fetched = bytes_fetched(phase);
+
+    if (!text_equal(phase->workload, "read") || !phase_param_is(phase, "cache", "buffered") ||
+        facts_number(phase->params, "rate") > 0 || !(used < USED_SHARE * fetched))
+        return false;
+    finding_set_text(finding,
+                     "Only %.0f%% of what the device read was used. The time was short for so much "
+                     "read-ahead, and a longer --time will read higher.",
+                     100 * used / fetched);
+    finding_add_evidence(finding, "%s used, %s from the device",
+                         format_value(used, UNIT_BYTES).text,
+                         format_value(fetched, UNIT_BYTES).text);
     return true;
 }
 
@@ -322,6 +342,7 @@ const struct rule rule_compressible = {"compressible", FOR_EACH_PHASE, compressi
 const struct rule rule_timer_interrupts = {"timer-interrupts", FOR_EACH_PAIR, timer_interrupts};
 const struct rule rule_unwritten = {"unwritten", FOR_EACH_PHASE, unwritten};
 const struct rule rule_cached = {"cached", FOR_EACH_PHASE, cached};
+const struct rule rule_read_ahead_unused = {"read-ahead-unused", FOR_EACH_PHASE, read_ahead_unused};
 const struct rule rule_unflushed = {"unflushed", FOR_EACH_PHASE, unflushed};
 const struct rule rule_depth_not_reached = {"depth-not-reached", FOR_EACH_PHASE, depth_not_reached};
 const struct rule rule_cpu_bound = {"cpu-bound", FOR_EACH_PHASE, cpu_bound};

@@ -38,8 +38,7 @@ void file_keep_access_time(int fd);
 int file_open_again(int fd);
 /* Drops this file's clean pages from the page cache, and no others. */
 void file_evict(int fd);
-void file_advise_random(int fd, bool random);
-/* Likewise, but if access is not random it asks for more read-ahead than usual. */
+/* Linux then reads nothing ahead, or twice as far as the device is now set to. */
 void file_advise(int fd, bool random);
 /* Writes back the whole file system that holds `fd`. */
 bool filesystem_sync(int fd);

@@ -28,7 +28,8 @@ bool bonnie_open_data(struct bonnie *bonnie, GError **error)
         if (!file_open(file, O_RDWR | (part->kind == OP_WRITE ? O_CREAT | O_EXCL : 0), error))
             return false;
         bonnie->open_count++;
-        file_advise_random(file->fd, part->random);
+        if (part->random)
+            file_advise(file->fd, true);
     }
     file_evict(bonnie->files[0].fd);
     if (part->random)

@@ -267,7 +267,7 @@ static bool warm_up(struct dataset *dataset, uint64_t file_bytes, GError **error
     if (dataset->warm_bytes >= file_bytes)
         return true;
     for (unsigned i = 0; i < dataset->file_count; i++)
-        file_advise_random(dataset->files[i].fd, false);
+        file_advise(dataset->files[i].fd, false);
     dataset->warm_bytes = file_bytes;
     return sweep_files(dataset, &sweep, error);
 }
@@ -282,6 +282,7 @@ bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t 
 
         if (!file_set_direct(file->fd, cache == CACHE_DIRECT))
             return fail(error, "%s no longer takes direct I/O", dataset->target->name);
+        /* MADV_SEQUENTIAL gains reads nothing, and cuts the speed of writes by over half. */
         if (file->mapping)
             madvise(file->mapping, end_bytes(dataset), random ? MADV_RANDOM : MADV_NORMAL);
         /* Mapped pages cannot be evicted. */
@@ -290,7 +291,7 @@ bool dataset_set_cache(struct dataset *dataset, enum cache_mode cache, uint64_t 
         /* Even a few cached pages slow every direct write, which must look for them. */
         if (cache == CACHE_BUFFERED || (cache == CACHE_DIRECT && is_writable(dataset)))
             file_evict(file->fd);
-        file_advise_random(file->fd, random);
+        file_advise(file->fd, random);
     }
     if (cache == CACHE_WARM)
         return warm_up(dataset, file_bytes, error);

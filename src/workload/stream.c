@@ -13,6 +13,9 @@
 /* Enough for requests to merge, and too little for a seek between the reads and the writes. */
 #define LANE_BYTES MIB
 #define CACHED_LANES 4
+#define LEAD_IN_SHARE 0.25
+/* The device goes on reading ahead while the meter starts. So much of a slice may come free. */
+#define FREE_SHARE 0.02
 #define GOLDEN_FRACTION 0.6180339887
 
 struct stream {
@@ -23,7 +26,9 @@ struct stream {
     atomic_bool over;
     atomic_uint writers; /* that have yet to begin their flush */
     uint64_t written_ns; /* when the last one did */
+    uint64_t opening_ns; /* that the meter last took to start */
     double flush_ops;
+    bool led_in; /* the next window carries on from a lead-in, with what that read ahead */
     bool unsettled;
 };
 
@@ -41,6 +46,17 @@ static bool times_a_flush(const struct course *course)
 {
     return course->dataset && course->load.cache == CACHE_BUFFERED && writes(course) &&
            course->shape.kind != OP_SYNC;
+}
+
+static bool reads_ahead(const struct course *course)
+{
+    return course->dataset && course->load.cache == CACHE_BUFFERED && !writes(course) &&
+           !course->shape.random && !course->steering.place && course->load.ops_per_s == 0;
+}
+
+static bool is_mid_pass(const struct job *job)
+{
+    return pattern_left_in_pass(&job->pattern) < job->pattern.count;
 }
 
 static uint64_t lane_blocks_of(const struct course *course)
@@ -71,7 +87,7 @@ static void give_files(const struct course *course, struct job *job)
         job->files[i] = course->dataset->files[i];
         if (fd < 0)
             continue;
-        file_advise_random(fd, course->shape.random);
+        file_advise(fd, course->shape.random);
         if (fd < sysconf(_SC_OPEN_MAX) / 2 &&
             file_set_direct(fd, course->load.cache == CACHE_DIRECT))
             job->files[i].fd = fd;
@@ -165,20 +181,27 @@ const struct course *stream_course(const struct stream *stream)
 }
 
 /*
- * Jobs end together, but buffered writers each do their share and flush it, as separate programs
- * would. Cut short by the quickest, they would have far less in the cache for each flush.
+ * Jobs end together, but buffered writers and readers in sequence each do their share, as separate
+ * programs would. Cut short by the quickest, they would have far less in the cache for each flush,
+ * or waste what they have read ahead.
  */
 static bool run_job(void *context, unsigned worker, GError **error)
 {
     struct stream *stream = context;
     const struct course *course = &stream->course;
-    bool fine = loop_run(course, stream->jobs[worker], stream->site->workshop->desks->pdata[worker],
-                         &stream->window, error);
+    struct job *job = stream->jobs[worker];
 
-    if (!fine || !times_a_flush(course)) {
+    /* Its next pass would come from the cache. */
+    if (stream->led_in && !is_mid_pass(job))
+        return true;
+
+    bool fine =
+        loop_run(course, job, stream->site->workshop->desks->pdata[worker], &stream->window, error);
+
+    if (!fine || !(times_a_flush(course) || reads_ahead(course)))
         atomic_store(&stream->over, true);
+    if (!fine || !times_a_flush(course))
         return fine;
-    }
     if (atomic_fetch_sub(&stream->writers, 1) == 1)
         stream->written_ns = clock_now_ns();
     return dataset_flush(course->dataset, error);
@@ -212,18 +235,13 @@ static bool get_ready(struct stream *stream, GError **error)
                                                   course->shape.random, error));
 }
 
-/* One stretch between two readings of the meter. */
-static bool run_window(struct stream *stream, uint64_t ns, double most_ops, struct reading *reading,
-                       GError **error)
+static bool run_jobs(struct stream *stream, uint64_t ns, double most_ops, GError **error)
 {
     const struct course *course = &stream->course;
     const struct dataset *dataset = course->dataset;
-    struct workshop *workshop = stream->site->workshop;
     struct window *window = &stream->window;
     unsigned jobs = course->load.jobs;
 
-    if (!get_ready(stream, error))
-        return false;
     window->most_ops = (uint64_t)CLAMP(ceil(most_ops / jobs), 1, 0x1p62);
     /* A second visit would find the block in the cache, or race the check of the first. */
     window->one_pass = dataset && (course->load.cache == CACHE_BUFFERED ||
@@ -231,14 +249,61 @@ static bool run_window(struct stream *stream, uint64_t ns, double most_ops, stru
     window->over = &stream->over;
     stream->over = false;
     stream->writers = jobs;
+    window->start_ns = fast_clock_ns(&course->clock);
+    window->deadline_ns = window->start_ns + ns;
+
+    bool fine = crew_run(stream->site->workshop->crew, jobs, run_job, stream, error);
+
+    stream->led_in = false;
+    return fine;
+}
+
+/*
+ * A slice ends with data that was read ahead on its time and is never used. Reading for a while
+ * before the clock starts lets it begin with as much.
+ */
+static bool lead_in(struct stream *stream, double slice_ns, GError **error)
+{
+    double ns_left = LEAD_IN_SHARE * slice_ns;
+
+    if (!reads_ahead(&stream->course) || (double)stream->opening_ns > FREE_SHARE * slice_ns)
+        return true;
+    while (ns_left > 0 && !stream->led_in && !stop_requested()) {
+        uint64_t start_ns = clock_now_ns();
+
+        if (!get_ready(stream, error) || !run_jobs(stream, (uint64_t)ns_left, INFINITY, error))
+            return false;
+        ns_left -= (double)(clock_now_ns() - start_ns);
+        for (unsigned i = 0; i < stream->course.load.jobs; i++) {
+            tally_clear(&stream->jobs[i]->tally);
+            loop_prepare(&stream->course, stream->jobs[i]);
+            stream->led_in |= is_mid_pass(stream->jobs[i]);
+        }
+    }
+    return true;
+}
+
+/* One stretch between two readings of the meter. */
+static bool run_window(struct stream *stream, uint64_t ns, double most_ops, struct reading *reading,
+                       GError **error)
+{
+    const struct course *course = &stream->course;
+    const struct dataset *dataset = course->dataset;
+    struct workshop *workshop = stream->site->workshop;
+    unsigned jobs = course->load.jobs;
+
+    if (!stream->led_in && !get_ready(stream, error))
+        return false;
+
+    uint64_t ready_ns = clock_now_ns();
+
     meter_start(workshop->meter,
                 dataset ? engine_stack(course->engine, dataset->files, dataset->target->stack)
                         : NULL,
                 !is_serial(course) && course->load.cache != CACHE_WARM);
-    window->start_ns = fast_clock_ns(&course->clock);
-    window->deadline_ns = window->start_ns + ns;
+    stream->opening_ns = clock_now_ns() - ready_ns;
 
-    bool fine = crew_run(workshop->crew, jobs, run_job, stream, error);
+    bool fine = run_jobs(stream, ns, most_ops, error);
 
     if (fine && times_a_flush(course))
         counters_add(&reading->counters, COUNTER_FLUSH_NS,
@@ -269,8 +334,11 @@ bool stream_run(struct stream *stream, struct slice_limit limit, struct reading 
     double ns_left = (double)limit.ns;
     double ops_left =
         writes(course) ? (double)limit.bytes_written / (double)course->load.block_bytes : INFINITY;
-    double least_ns = ns_left / 4;
+    /* A slice that stopped at the end of a pass would keep its lead-in's data for nothing. */
+    double least_ns = ns_left / (reads_ahead(course) ? 100 : 4);
 
+    if (!lead_in(stream, ns_left, error))
+        return false;
     do {
         double seconds_before = or_zero(of[COUNTER_SECONDS]);
         double flush_before = or_zero(of[COUNTER_FLUSH_NS]);

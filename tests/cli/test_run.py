@@ -221,6 +221,28 @@ def test_mmap_reads_are_cold(tool, disks):
     assert phase_of(result, "randread")["params"]["cache"] == "buffered"
 
 
+def test_many_cold_readers_use_what_they_read_ahead(tool, disks):
+    loop = disks.loop(16, filled=True)
+    loop.set("read_ahead_kb", 512)
+    load = "-w read --cache buffered --bs 4k --jobs 16 --time 1s --full-time"
+    totals = phase_of(tool.unsanitized().json("run", loop, *load.split()), "read")["totals"]
+    assert totals["bytes_read"] == pytest.approx(totals["process_bytes_read"], rel=0.25)
+
+
+def test_a_cold_reader_leads_in_and_reads_no_block_twice(tool, tmp_path):
+    data = tmp_path / "data"
+    data.write_bytes(os.urandom(4 * MIB))
+    tracing = "strace -f --seccomp-bpf -o trace -e trace=pread64,/fadvise64 -s 0 -P"
+    tool.unsanitized(*tracing.split(), data)
+    load = "-w read --cache buffered --bs 8k --jobs 4 --time 1s --full-time"
+    phase = phase_of(tool.json("run", data, *load.split()), "read")
+    trace = (tmp_path / "trace").read_text()
+    passes = [re.findall(r" 8192, (\d+)\)", text) for text in trace.split("FADV_DONTNEED")]
+    assert "FADV_SEQUENTIAL" in trace
+    assert all(len(offsets) == len(set(offsets)) for offsets in passes)
+    assert sum(map(len, passes)) > phase["totals"]["ops"] + phase["warmup"]["ops"]
+
+
 def test_a_large_mmap_request_goes_with_the_read_ahead(tool, disks):
     loop = disks.loop(16, filled=True)
     loop.set("read_ahead_kb", 128)

@@ -260,6 +260,15 @@ def test_a_split_is_not_blamed_where_unsplit_reads_are_as_much_slower(tool, tmp_
     assert not causes(tool.json("compare", "a", "b"))
 
 
+def test_read_ahead_that_was_not_used_gets_a_note(tool, tmp_path):
+    for name, fetched in ("little", 1.1 * MIB), ("much", 2 * MIB):
+        counts = dict(device_bytes_read=fetched, process_bytes_read=fetched)
+        save_runs(tmp_path / name, [phase(cache="buffered", **counts)], {})
+    findings = tool.json("compare", "little", "much")["findings"]
+    (note,) = [finding for finding in findings if finding["id"] == "read-ahead-unused"]
+    assert note["setup"] == "much" and "50%" in note["text"]
+
+
 def test_more_cpu_at_the_same_speed(tool, tmp_path):
     save_runs(tmp_path / "a", [phase(us=9000, cpu_us=500)], {})
     save_runs(tmp_path / "b", [phase(us=9000, cpu_us=1000)], {})

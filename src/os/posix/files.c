@@ -19,11 +19,6 @@ bool mount_is_memory(const struct mount *mount)
     return mount->type && g_strv_contains(types, mount->type);
 }
 
-void file_advise_random(int fd, bool random)
-{
-    posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
-}
-
 void file_advise(int fd, bool random)
 {
     posix_fadvise(fd, 0, 0, random ? POSIX_FADV_RANDOM : POSIX_FADV_SEQUENTIAL);
