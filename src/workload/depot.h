@@ -7,6 +7,7 @@ struct depot {
     struct file_plan *plan;
     GPtrArray *filesystems; /* struct target: a directory on each that holds files of ours */
     bool accepted;          /* every check has passed, so files may have changed */
+    struct ensemble *last_user;
 };
 
 struct depot *depot_new(const struct target *target, const GPtrArray *destroy_data, bool as_named);

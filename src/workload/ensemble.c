@@ -121,6 +121,8 @@ static void release(void *state)
 {
     struct ensemble *ensemble = state;
 
+    if (ensemble->site->depot->last_user == ensemble)
+        ensemble->site->depot->last_user = NULL;
     dismiss_players(ensemble);
     g_ptr_array_unref(ensemble->players);
     g_ptr_array_unref(ensemble->streams);
@@ -192,6 +194,22 @@ static void collect(struct ensemble *ensemble, struct outcome *outcome)
             reading->counters.of[COUNTER_REPEATS] = 1;
 }
 
+/* Set-ups and phases that take turns on the same files would read what the last one had cached. */
+static void take_over_files(struct ensemble *ensemble)
+{
+    struct depot *depot = ensemble->site->depot;
+    const struct ensemble *last = depot->last_user;
+
+    depot->last_user = ensemble;
+    if (!last || last == ensemble)
+        return;
+    /* Only it can let go of the pages that it has mapped. */
+    FOR_EACH (const struct player, player, last->players)
+        player_evict(player);
+    FOR_EACH (const struct player, player, ensemble->players)
+        player_evict(player);
+}
+
 static bool run(void *state, struct slice_limit limit, struct outcome *outcome, GError **error)
 {
     struct ensemble *ensemble = state;
@@ -202,6 +220,7 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
         return true;
     if (whole)
         dismiss_players(ensemble);
+    take_over_files(ensemble);
     if ((ensemble->players->len == 0 && !hire_players(ensemble, error)) ||
         !workshop_equip(workshop, ensemble->players->len, equip, ensemble, error) ||
         !lead_in(ensemble, error))

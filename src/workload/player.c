@@ -87,8 +87,7 @@ static bool set_up(struct player *player, const struct site *site, GError **erro
     player->job.files[0] = player->files.of[0];
     player->job.dealer = player->plain ? NULL : player->dealer;
     player->extras = (struct engine_extras){plan->ring};
-    if (!plan->keeps_cache)
-        stream_files_evict(&player->files);
+    player_evict(player);
     return check_lists(player, error);
 }
 
@@ -116,6 +115,12 @@ struct player *player_new(const struct site *site, const struct stream_plan *pla
     }
     player_free(player);
     return NULL;
+}
+
+void player_evict(const struct player *player)
+{
+    if (!player->plan->keeps_cache)
+        stream_files_evict(&player->files);
 }
 
 void player_free(struct player *player)

@@ -25,4 +25,6 @@ bool player_play(struct player *player, struct desk *desk, struct cue cue, GErro
 
 /* Moves its figures into `whole`, and those that it counts itself into `part`, if there is one. */
 void player_collect(struct player *player, struct reading *whole, struct reading *part);
+/* Empties the page cache of its files, unless its job keeps that. */
+void player_evict(const struct player *player);
 bool player_flush(const struct player *player, GError **error);

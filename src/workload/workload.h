@@ -13,7 +13,7 @@ struct site {
     struct dataset *dataset; /* NULL unless the workload needs one */
     const struct setup_plan *setup;
     const struct phase_plan *phase;
-    const struct depot *depot; /* for a phase that has streams */
+    struct depot *depot; /* for a phase that has streams */
 };
 
 /* A slice ends at whichever comes first. A whole repeat ignores both. */

@@ -243,6 +243,17 @@ def test_a_cold_reader_leads_in_and_reads_no_block_twice(tool, tmp_path):
     assert sum(map(len, passes)) > phase["totals"]["ops"] + phase["warmup"]["ops"]
 
 
+@pytest.mark.parametrize("engine", ["psync", "mmap"])
+def test_set_ups_of_a_fio_job_do_not_warm_the_cache_for_each_other(tool, disks, engine):
+    loop = disks.loop(16, filled=True)
+    job = f"[job]\nioengine={engine}\nrw=randread\nrate_iops=2000\ntime_based\nruntime=60\n"
+    (tool.directory / "job.fio").write_text(job)
+    options = "--fio job.fio --vary read-ahead-kb=8,16,32 --time 1s --full-time"
+    for setup in tool.json("run", loop, *options.split())["setups"]:
+        totals = setup["phases"][0]["totals"]
+        assert totals["process_bytes_read"] >= 0.98 * totals["bytes_read"] > 0
+
+
 def test_a_large_mmap_request_goes_with_the_read_ahead(tool, disks):
     loop = disks.loop(16, filled=True)
     loop.set("read_ahead_kb", 128)

@@ -430,12 +430,12 @@ def capped_pair(tool, disks, throttle):
     return loops
 
 
-@pytest.mark.parametrize("load", ["-w read --bs 64k --cache buffered", "--fio job.fio"])
+@pytest.mark.parametrize("load", ["-w read --bs 8k --cache buffered", "--fio job.fio"])
 def test_prove_confirms_a_cause_and_restores_it(tool, capped_pair, load):
     fast, slow = capped_pair
     slow.set("read_ahead_kb", 8)
     before = slow.settings()
-    job = "[job]\nbs=64k\nfadvise_hint=0\ntime_based\nruntime=60\n"
+    job = "[job]\nbs=8k\nfadvise_hint=0\ntime_based\nruntime=60\n"
     (tool.directory / "job.fio").write_text(job)
     result = tool.json("run", fast, slow, *load.split(), "--time", 2, "--prove")
     top = result["findings"][0]
