@@ -38,6 +38,8 @@ void file_keep_access_time(int fd);
 int file_open_again(int fd);
 /* Drops this file's clean pages from the page cache, and no others. */
 void file_evict(int fd);
+/* Includes those still on their way from the device. 0 if the system does not say. */
+uint64_t file_cached_pages(int fd);
 /* Linux then reads nothing ahead, or twice as far as the device is now set to. */
 void file_advise(int fd, bool random);
 /* Writes back the whole file system that holds `fd`. */

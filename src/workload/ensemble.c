@@ -1,6 +1,9 @@
 /* The workload of a phase that has its own list of streams, which all run at once. */
 #include "base/list.h"
 #include "base/text.h"
+#include "workload/eviction.h"
+#include "workload/laps.h"
+#include "workload/lead_in.h"
 #include "workload/player.h"
 
 struct ensemble {
@@ -8,7 +11,9 @@ struct ensemble {
     GPtrArray *streams; /* those that have requests to make */
     GPtrArray *players; /* one for each; empty between whole repeats */
     struct block_stack *devices;
-    uint64_t until_ns; /* how far the players were last cued, in their own time */
+    uint64_t until_ns;   /* how far the players were last cued, in their own time */
+    uint64_t opening_ns; /* that the meter last took to start */
+    uint64_t stuck_pages;
     atomic_bool over;
 };
 
@@ -151,8 +156,17 @@ static bool play_until(struct ensemble *ensemble, uint64_t until_ns, GError **er
     return crew_run(ensemble->site->workshop->crew, ensemble->players->len, play, ensemble, error);
 }
 
+static bool reads_ahead(const struct phase_plan *phase)
+{
+    FOR_EACH (const struct stream_plan, stream, phase->streams)
+        if (stream_reads(stream) && laps_drop_cache(stream) && !stream_is_random(stream) &&
+            !stream_is_paced(stream))
+            return true;
+    return false;
+}
+
 /* A whole repeat is metered once any stream counts; slices only once all do. */
-static bool lead_in(struct ensemble *ensemble, GError **error)
+static bool lead_in(struct ensemble *ensemble, uint64_t slice_ns, GError **error)
 {
     bool whole = ensemble->site->phase->whole;
     uint64_t lead_ns = whole ? UINT64_MAX : 0;
@@ -162,6 +176,10 @@ static bool lead_in(struct ensemble *ensemble, GError **error)
     FOR_EACH (const struct stream_plan, stream, ensemble->streams)
         lead_ns =
             whole ? MIN(lead_ns, player_lead_ns(stream)) : MAX(lead_ns, player_lead_ns(stream));
+    /* Writes that did not count would still be written back on the clock. */
+    if (!whole && !phase_writes(ensemble->site->phase) && reads_ahead(ensemble->site->phase))
+        lead_ns = MAX(lead_ns, ensemble->until_ns) +
+                  (uint64_t)lead_in_ns((double)slice_ns, ensemble->opening_ns);
     if (lead_ns <= ensemble->until_ns)
         return true;
     if (!play_until(ensemble, lead_ns, error))
@@ -198,16 +216,16 @@ static void collect(struct ensemble *ensemble, struct outcome *outcome)
 static void take_over_files(struct ensemble *ensemble)
 {
     struct depot *depot = ensemble->site->depot;
-    const struct ensemble *last = depot->last_user;
+    struct ensemble *last = depot->last_user;
 
     depot->last_user = ensemble;
     if (!last || last == ensemble)
         return;
     /* Only it can let go of the pages that it has mapped. */
-    FOR_EACH (const struct player, player, last->players)
-        player_evict(player);
-    FOR_EACH (const struct player, player, ensemble->players)
-        player_evict(player);
+    evict_players_files(last->players);
+    if (reads_ahead(last->site->phase) && !mount_is_memory(&last->site->target->mount))
+        evict_late_arrivals(last->players, &last->stuck_pages);
+    evict_players_files(ensemble->players);
 }
 
 static bool run(void *state, struct slice_limit limit, struct outcome *outcome, GError **error)
@@ -223,9 +241,13 @@ static bool run(void *state, struct slice_limit limit, struct outcome *outcome, 
     take_over_files(ensemble);
     if ((ensemble->players->len == 0 && !hire_players(ensemble, error)) ||
         !workshop_equip(workshop, ensemble->players->len, equip, ensemble, error) ||
-        !lead_in(ensemble, error))
+        !lead_in(ensemble, limit.ns, error))
         return false;
+
+    uint64_t ready_ns = clock_now_ns();
+
     meter_start(workshop->meter, ensemble->devices, keeps_a_queue(ensemble));
+    ensemble->opening_ns = clock_now_ns() - ready_ns;
 
     bool fine = play_until(ensemble, whole ? UINT64_MAX : ensemble->until_ns + limit.ns, error);
 

@@ -12,6 +12,7 @@ sources += files(
   'depot.c',
   'desk.c',
   'ensemble.c',
+  'eviction.c',
   'file_plan.c',
   'hand.c',
   'laps.c',

@@ -123,6 +123,11 @@ void player_evict(const struct player *player)
         stream_files_evict(&player->files);
 }
 
+uint64_t player_pages_to_evict(const struct player *player)
+{
+    return player->plan->keeps_cache ? 0 : stream_files_cached_pages(&player->files);
+}
+
 void player_free(struct player *player)
 {
     stream_files_close(&player->files);

@@ -27,4 +27,5 @@ bool player_play(struct player *player, struct desk *desk, struct cue cue, GErro
 void player_collect(struct player *player, struct reading *whole, struct reading *part);
 /* Empties the page cache of its files, unless its job keeps that. */
 void player_evict(const struct player *player);
+uint64_t player_pages_to_evict(const struct player *player);
 bool player_flush(const struct player *player, GError **error);

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "os/signals.h"
 #include "probe/peers.h"
+#include "workload/lead_in.h"
 
 #include <unistd.h>
 
@@ -13,9 +14,6 @@
 /* Enough for requests to merge, and too little for a seek between the reads and the writes. */
 #define LANE_BYTES MIB
 #define CACHED_LANES 4
-#define LEAD_IN_SHARE 0.25
-/* The device goes on reading ahead while the meter starts. So much of a slice may come free. */
-#define FREE_SHARE 0.02
 #define GOLDEN_FRACTION 0.6180339887
 
 struct stream {
@@ -258,16 +256,10 @@ static bool run_jobs(struct stream *stream, uint64_t ns, double most_ops, GError
     return fine;
 }
 
-/*
- * A slice ends with data that was read ahead on its time and is never used. Reading for a while
- * before the clock starts lets it begin with as much.
- */
 static bool lead_in(struct stream *stream, double slice_ns, GError **error)
 {
-    double ns_left = LEAD_IN_SHARE * slice_ns;
+    double ns_left = reads_ahead(&stream->course) ? lead_in_ns(slice_ns, stream->opening_ns) : 0;
 
-    if (!reads_ahead(&stream->course) || (double)stream->opening_ns > FREE_SHARE * slice_ns)
-        return true;
     while (ns_left > 0 && !stream->led_in && !stop_requested()) {
         uint64_t start_ns = clock_now_ns();
 

@@ -62,6 +62,15 @@ void stream_files_evict(const struct stream_files *files)
     }
 }
 
+uint64_t stream_files_cached_pages(const struct stream_files *files)
+{
+    uint64_t pages = 0;
+
+    for (unsigned i = 0; i < files->count; i++)
+        pages += file_cached_pages(files->of[i].fd);
+    return pages;
+}
+
 bool stream_files_flush(const struct stream_files *files, GError **error)
 {
     for (unsigned i = 0; i < files->count && stream_writes(files->plan); i++)

@@ -19,6 +19,7 @@ void stream_files_close(struct stream_files *files);
 bool stream_files_flush(const struct stream_files *files, GError **error);
 /* Drops them from the page cache. */
 void stream_files_evict(const struct stream_files *files);
+uint64_t stream_files_cached_pages(const struct stream_files *files);
 
 static inline const struct holding *stream_files_holding(const struct stream_files *files,
                                                          unsigned index)

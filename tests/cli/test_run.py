@@ -1,6 +1,7 @@
 """What `run` reports, against the kernel's own counts."""
 import json
 import lzma
+import mmap
 import os
 import re
 import subprocess
@@ -21,6 +22,8 @@ from conftest import (
     value_of,
 )
 
+KERNEL = tuple(map(int, re.findall(r"\d+", os.uname().release)[:2]))
+needs_cachestat = pytest.mark.skipif(KERNEL < (6, 5), reason="needs cachestat")
 QUICK = ["--size", "8m", "--time", "100ms"]
 STREAMS = ["read", "write", "rewrite", "randread", "randwrite", "rw", "randrw", "fsync"]
 
@@ -252,6 +255,44 @@ def test_set_ups_of_a_fio_job_do_not_warm_the_cache_for_each_other(tool, disks, 
     for setup in tool.json("run", loop, *options.split())["setups"]:
         totals = setup["phases"][0]["totals"]
         assert totals["process_bytes_read"] >= 0.98 * totals["bytes_read"] > 0
+
+
+def test_a_cold_fio_reader_leads_in_and_a_writer_does_not(tool, tmp_path):
+    tracing = "strace -f --seccomp-bpf -o trace -e trace=pread64,pwrite64 -s 0"
+    tool.unsanitized(*tracing.split())
+    uncounted = {}
+    for rw in "read", "rw":
+        job = f"[job]\nioengine=psync\nrw={rw}\nbs=12k\nsize=3m\ntime_based\nruntime=1\n"
+        (tmp_path / "job.fio").write_text(job)
+        phase = phase_of(tool.json("run", ".", "--fio", "job.fio", "--full-time"), "job")
+        made = (tmp_path / "trace").read_text().count(" 12288, ")
+        uncounted[rw] = made - phase["totals"]["ops"] - phase["warmup"]["ops"]
+    assert uncounted["read"] > uncounted["rw"] == 0
+
+
+@needs_cachestat
+def test_what_one_set_up_is_reading_ahead_does_not_reach_the_next(tool, disks, throttle):
+    loop = disks.loop(8, filled=True)
+    throttle(tool, loop, read_bps=20_000_000)
+    (tool.directory / "job.fio").write_text("[job]\nbs=8k\ntime_based\nruntime=60\n")
+    options = "--fio job.fio --vary read-ahead-kb=8,2048 --time 1s --full-time"
+    totals = tool.json("run", loop, *options.split())["setups"][0]["phases"][0]["totals"]
+    assert totals["bytes_read"] <= totals["process_bytes_read"] + MIB
+
+
+@needs_cachestat
+def test_pages_that_stay_cached_are_waited_for_once(tool, disks, tmp_path):
+    loop = disks.loop(8, filled=True)
+    (tmp_path / "job.fio").write_text("[job]\nrw=read\ntime_based\nruntime=60\n")
+    tool.unsanitized(*"strace -f --seccomp-bpf -o trace -e trace=/nanosleep".split())
+    options = "--fio job.fio --vary bs=4k,8k --time 200ms --full-time"
+    with open(loop.path, "rb") as device:
+        with mmap.mmap(device.fileno(), 65536, prot=mmap.PROT_READ) as pinned:
+            pinned.read()
+            tool("run", loop, *options.split())
+    waits_of_a_second = (tmp_path / "trace").read_text().count("tv_nsec=5000000}") // 200
+    # One for each set-up, and room for a page that comes and goes.
+    assert 2 <= waits_of_a_second < 8
 
 
 def test_a_large_mmap_request_goes_with_the_read_ahead(tool, disks):

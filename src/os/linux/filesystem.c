@@ -15,6 +15,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#ifndef SYS_cachestat
+#define SYS_cachestat 451
+#endif
+
 static char *option_value(const char *options, const char *key)
 {
     const char *at = strstr(options, key);
@@ -135,6 +139,15 @@ unsigned file_direct_alignment(int fd)
 void file_evict(int fd)
 {
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
+uint64_t file_cached_pages(int fd)
+{
+    /* Headers before Linux 6.5 lack both structures. */
+    const uint64_t whole_file[2] = {0, 0};
+    uint64_t counts[5] = {0};
+
+    return syscall(SYS_cachestat, fd, whole_file, counts, 0) == 0 ? counts[0] : 0;
 }
 
 const bool filesystem_sync_waits = true;

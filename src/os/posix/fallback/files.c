@@ -64,6 +64,12 @@ void file_evict(int fd)
     munmap(mapping, bytes);
 }
 
+uint64_t file_cached_pages(int fd)
+{
+    (void)fd;
+    return 0;
+}
+
 const bool filesystem_sync_waits = false;
 
 bool filesystem_sync(int fd)
